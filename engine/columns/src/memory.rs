@@ -1,0 +1,85 @@
+//! The memory budget. A failed allocation aborts a wasm instance, so running out has to be noticed
+//! first: the allocator counts every byte, jobs check the count at each checkpoint, and code calls
+//! [`reserve`] before any allocation whose size the user controls.
+//!
+//! The count is per thread. A database has its thread, or its wasm instance, to itself.
+
+use crate::{Error, Result};
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+/// Leaves a 4 GB laptop room for its system and the browser.
+pub const DEFAULT_LIMIT: u64 = 1536 << 20;
+
+thread_local! {
+    static USED: Cell<i64> = const { Cell::new(0) };
+    static LIMIT: Cell<u64> = const { Cell::new(DEFAULT_LIMIT) };
+}
+
+pub fn set_limit(bytes: u64) {
+    LIMIT.set(bytes);
+}
+
+pub fn limit() -> u64 {
+    LIMIT.get()
+}
+
+/// Bytes allocated and not yet freed.
+pub fn used() -> u64 {
+    USED.get().max(0) as u64
+}
+
+/// Fails unless `bytes` more can be allocated within the limit.
+pub fn reserve(bytes: u64) -> Result<()> {
+    // No single allocation can pass `isize::MAX`, which is 2 GiB in wasm.
+    if used().saturating_add(bytes) <= limit() && bytes < isize::MAX as u64 / 2 {
+        return Ok(());
+    }
+    Err(Error::exceeded(format_args!(
+        "The query could not be executed in the allotted memory of {} MiB. Read or keep fewer rows, drop tables, \
+         or raise memoryLimitBytes.",
+        limit() >> 20
+    )))
+}
+
+/// [`reserve`] for `count` values of `T`.
+pub fn reserve_for<T>(count: usize) -> Result<()> {
+    reserve((count as u64).saturating_mul(size_of::<T>() as u64))
+}
+
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+fn count(bytes: i64) {
+    USED.set(USED.get() + bytes);
+}
+
+#[allow(unsafe_code)]
+// SAFETY: every method hands its arguments unchanged to the system allocator.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        count(layout.size() as i64);
+        // SAFETY: the caller upholds `alloc`'s contract.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        count(layout.size() as i64);
+        // SAFETY: the caller upholds `alloc_zeroed`'s contract.
+        unsafe { System.alloc_zeroed(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        count(-(layout.size() as i64));
+        // SAFETY: the caller upholds `dealloc`'s contract.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+
+    unsafe fn realloc(&self, pointer: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        count(size as i64 - layout.size() as i64);
+        // SAFETY: the caller upholds `realloc`'s contract.
+        unsafe { System.realloc(pointer, layout, size) }
+    }
+}
