@@ -108,7 +108,8 @@ impl Error {
     pub fn suggest<S: AsRef<str>>(mut self, name: &str, candidates: impl IntoIterator<Item = S>) -> Error {
         let name = name.to_lowercase();
         let tolerance = name.chars().count().div_ceil(3);
-        let scored = candidates.into_iter().map(|each| (strsim::osa_distance(&name, &each.as_ref().to_lowercase()), each));
+        let scored =
+            candidates.into_iter().map(|each| (strsim::osa_distance(&name, &each.as_ref().to_lowercase()), each));
         let likely = scored.filter(|(distance, _)| *distance <= tolerance && *distance < name.len());
         if let Some((_, closest)) = likely.min_by_key(|(distance, _)| *distance) {
             self.0.message += &format!("; Did you mean {}?", closest.as_ref());

@@ -1,0 +1,3 @@
+//! GoogleSQL syntax: text goes in, a tree with exact source ranges comes out.
+
+pub mod ast;
