@@ -18,10 +18,24 @@ pub type Stopwatch = Rc<dyn Fn() -> f64>;
 /// Something that only the host can do. The answer is a run of bytes, possibly empty.
 #[derive(Debug)]
 pub enum Need {
-    /// The next piece of the source being loaded; empty at its end.
-    Input,
+    /// A range of the source being loaded; short only at its end. `is_last_use` frees the bytes before it.
+    Input { start: u64, length: usize, is_last_use: bool },
+    /// The source's size, in decimal digits.
+    InputSize,
+    /// Takes a piece of the job's result.
+    Output(Vec<u8>),
     /// A stored blob, or a range of it.
     Blob { key: String, range: Option<Range<u64>> },
+    /// The keys of all stored blobs, as a JSON array.
+    BlobKeys,
+    /// Stores a blob. It counts for nothing until a committed manifest names it.
+    Store { key: String, bytes: Vec<u8> },
+    /// Deletes stored blobs.
+    Discard(Vec<String>),
+    /// The last committed manifest; empty for new storage.
+    Manifest,
+    /// Leave to make a write visible, with the manifest to store if there is storage. Past it, nothing cancels.
+    Commit(Vec<u8>),
 }
 
 #[derive(Debug)]

@@ -1,0 +1,46 @@
+// Bundles the package into dist/. The worker's source and the compressed wasm travel inside JavaScript modules,
+// because that alone works under every bundler, from another origin and from file://.
+
+import { copyFileSync, readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { gzipSync } from "node:zlib";
+import { build } from "esbuild";
+import { BINDINGS, WASM } from "./engine.mjs";
+import { run } from "./shell.mjs";
+
+/** What a page fetches up to its first answer. */
+export const DOWNLOAD = ["dist/index.js", "dist/engine.js"];
+
+export async function buildClient(profile) {
+  const isRelease = profile === "release";
+  const common = { bundle: true, target: "es2022", minify: isRelease, logLevel: "warning" };
+
+  const packed = gzipSync(readFileSync(WASM), { level: isRelease ? 9 : 1 }).toString("base64");
+  await build({ stdin: { contents: `export default "${packed}";` }, outfile: "dist/engine.js" });
+  copyFileSync(WASM, "dist/tabquery.wasm");
+
+  for (const [entry, platform] of [
+    ["index", "browser"],
+    ["node", "node"],
+  ]) {
+    const worker = await build({
+      ...common,
+      platform,
+      entryPoints: [`web/client/${platform}/worker.ts`],
+      alias: { "#bindings": resolve(BINDINGS) },
+      format: "iife",
+      write: false,
+    });
+    await build({
+      ...common,
+      platform,
+      entryPoints: { [entry]: `web/client/${entry}.ts` },
+      define: { WORKER_SOURCE: JSON.stringify(worker.outputFiles[0].text) },
+      alias: { "#packed-engine": "./engine.js" },
+      external: ["./engine.js"],
+      format: "esm",
+      outdir: "dist",
+    });
+  }
+  if (profile !== "quick") run("npx", ["tsc", "--project", "web/client/tsconfig.types.json"]);
+}

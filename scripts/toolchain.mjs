@@ -1,0 +1,119 @@
+// Finds the tools that the build needs. A missing one is installed in the user's cache folder, or else named.
+
+import { existsSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { attempt, outputOf, run, stop, withPath } from "./shell.mjs";
+
+export const WASM_TARGET = "wasm32-unknown-unknown";
+
+const cache = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "tabquery");
+const prefix = join(cache, "toolchain");
+const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
+
+/** Installs the npm packages unless they are there in their locked versions. */
+export function ensurePackages() {
+  const locked = readJson("package-lock.json").packages;
+  const isInstalled = (name) => {
+    const manifest = `node_modules/${name}/package.json`;
+    return existsSync(manifest) && readJson(manifest).version === locked[`node_modules/${name}`]?.version;
+  };
+  if (Object.keys(readJson("package.json").devDependencies).every(isInstalled)) return;
+  // Without --ignore-scripts, the install would start this build again.
+  run("npm", ["install", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]);
+}
+
+export async function readToml(path) {
+  ensurePackages();
+  const { parse } = await import("smol-toml");
+  return parse(readFileSync(path, "utf8"));
+}
+
+function installFromConda(folder, packages) {
+  if (!outputOf("micromamba", ["--version"])) return false;
+  const verb = existsSync(join(folder, "conda-meta")) ? "install" : "create";
+  return attempt("micromamba", [verb, "-y", "-q", "-p", folder, "-c", "conda-forge", ...packages]);
+}
+
+function ensureRust(env, tools) {
+  const hasTarget = () =>
+    existsSync(outputOf("rustc", ["--print", "target-libdir", "--target", WASM_TARGET], { env }) ?? "");
+  if (hasTarget()) return;
+  if (attempt("rustup", ["target", "add", WASM_TARGET]) && hasTarget()) return;
+  const packages = [`rust=${tools.rust}`, `rust-std-${WASM_TARGET}=${tools.rust}`, "binaryen"];
+  if (installFromConda(prefix, packages) && hasTarget()) return;
+  stop(`Rust with the wasm target is missing. Install https://rustup.rs, then run: rustup target add ${WASM_TARGET}`);
+}
+
+// Parquet's Zstandard codec is written in C. Apple's clang has no wasm back end.
+function ensureClang(env) {
+  const hasClang = () => outputOf("clang", ["--print-targets"], { env })?.includes("wasm32");
+  if (hasClang() || (installFromConda(prefix, ["clang", "llvm-tools"]) && hasClang())) return;
+  stop(
+    "A clang that can build WebAssembly is missing. Install it with one of:\n" +
+      "  sudo apt-get install clang llvm\n" +
+      '  brew install llvm && export PATH="$(brew --prefix llvm)/bin:$PATH"\n' +
+      "  winget install LLVM.LLVM",
+  );
+}
+
+async function ensureWasmBindgen(env) {
+  const { version } = (await readToml("Cargo.lock")).package.find(({ name }) => name === "wasm-bindgen");
+  if (outputOf("wasm-bindgen", ["--version"], { env }) === `wasm-bindgen ${version}`) return;
+  console.log("Building wasm-bindgen's command. This takes a few minutes, once.");
+  const lightly = ["--config", "profile.release.opt-level=1"];
+  run(
+    "cargo",
+    ["install", "wasm-bindgen-cli", "--locked", "--force", "--version", version, "--root", prefix, ...lightly],
+    { env },
+  );
+}
+
+function ensureWasmOpt(env, tools) {
+  const major = outputOf("wasm-opt", ["--version"], { env })?.match(/\d+/)?.[0];
+  if (Number(major) >= Number.parseInt(tools.binaryen, 10)) return;
+  run("npm", [
+    "install",
+    "--prefix",
+    cache,
+    "--ignore-scripts",
+    "--no-audit",
+    "--no-fund",
+    `binaryen@${tools.binaryen}`,
+  ]);
+}
+
+/** The environment in which cargo, wasm-bindgen and wasm-opt build WebAssembly. */
+export async function wasmEnvironment() {
+  const { tools } = await readToml("wasm-pack.toml");
+  const env = withPath([join(cache, "node_modules", ".bin"), join(prefix, "bin")]);
+  ensureRust(env, tools);
+  ensureClang(env);
+  ensureWasmOpt(env, tools);
+  await ensureWasmBindgen(env);
+  return env;
+}
+
+/** The environment for native builds: the user's own Rust if there is one. */
+export async function nativeEnvironment() {
+  return outputOf("cargo", ["--version"]) ? process.env : await wasmEnvironment();
+}
+
+/** The path of a Chromium or Chrome. The variable CHROMIUM names one that is elsewhere. */
+export function findChromium() {
+  const folders = (process.env.PATH ?? "").split(process.platform === "win32" ? ";" : ":");
+  const names = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
+  const candidates = [
+    process.env.CHROMIUM,
+    ...names.flatMap((name) => folders.map((folder) => join(folder, name))),
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "C:\\Program Files\\Google\\Chrome\\Application\\chrome.exe",
+  ];
+  return (
+    candidates.find((path) => path && existsSync(path)) ??
+    stop(
+      "The browser tests need Chromium or Chrome. Install one (sudo apt-get install chromium), or set CHROMIUM to its path.",
+    )
+  );
+}

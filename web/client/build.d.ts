@@ -1,0 +1,30 @@
+// What the build supplies. See scripts/client.mjs.
+
+/** The worker, bundled as a classic script. */
+declare const WORKER_SOURCE: string;
+
+declare module "#packed-engine" {
+  /** The wasm module, gzipped, in base64. */
+  const packed: string;
+  export default packed;
+}
+
+/** The surface of engine/wasm. */
+declare module "#bindings" {
+  export function initSync(input: { module: WebAssembly.Module }): void;
+
+  export class Engine {
+    constructor(settings: string);
+    start(request: string): Job;
+  }
+
+  export class Job {
+    readonly writes: boolean;
+    readonly completed: number;
+    readonly total: number;
+    step(budgetMs: number): import("./protocol.js").Step;
+    answer(bytes: Uint8Array): void;
+    refuse(reason: string, message: string): void;
+    free(): void;
+  }
+}

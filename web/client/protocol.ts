@@ -1,0 +1,35 @@
+// The messages between the caller's thread and the worker. Requests and replies are JSON text that only the
+// engine and `Database` read; see engine/warehouse/src/request.rs.
+
+import type { Failure } from "./error.js";
+
+export type Bytes = Uint8Array<ArrayBuffer>;
+
+/** Something that only the host can do. The answer is a run of bytes, possibly empty. */
+export type Need =
+  | { kind: "input"; start: number; length: number; isLastUse: boolean }
+  | { kind: "inputSize" }
+  | { kind: "manifest" }
+  | { kind: "blobKeys" }
+  | { kind: "blob"; key: string; start?: number; end?: number }
+  | { kind: "store"; key: string; bytes: Bytes }
+  | { kind: "discard"; keys: string[] }
+  | { kind: "commit"; bytes: Bytes }
+  | { kind: "output"; bytes: Bytes };
+
+export type Step = Need | { kind: "yield" } | { kind: "done"; reply: string } | { kind: "failed"; failure: string };
+
+export type ToWorker =
+  | { kind: "open"; module: WebAssembly.Module; settings: string }
+  | { kind: "start"; id: number; request: string; isStreamed: boolean; reportsProgress: boolean }
+  | { kind: "answer"; id: number; answer: Bytes | Failure }
+  | { kind: "cancel"; id: number };
+
+export type FromWorker =
+  | { kind: "need"; id: number; need: Need }
+  | { kind: "progress"; id: number; completed: number; total: number }
+  | { kind: "done"; id: number; reply: string; output: Bytes[] }
+  | { kind: "failed"; id: number; failure: Failure }
+  | { kind: "crashed"; message: string };
+
+export const NO_BYTES: Bytes = new Uint8Array();

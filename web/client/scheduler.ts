@@ -1,0 +1,109 @@
+// Runs in the worker: steps the engine's jobs in turn, and carries their needs to the caller's thread.
+//
+// Writes run one at a time, in the order given. A read starts once the writes before it have ended, takes its
+// snapshot in its first step, and from then on shares the thread with every other running job.
+
+import { Engine, initSync, type Job } from "#bindings";
+import type { Failure } from "./error.js";
+import type { Bytes, FromWorker, Need, ToWorker } from "./protocol.js";
+import { NO_BYTES } from "./protocol.js";
+
+const STEP_MS = 10;
+const PROGRESS_INTERVAL_MS = 50;
+
+type Start = Extract<ToWorker, { kind: "start" }>;
+type Post = (message: FromWorker, transfer: ArrayBuffer[]) => void;
+
+interface Running {
+  isCancelled: boolean;
+  /** Set while the job waits for an answer. */
+  resume?: (answer: Bytes | Failure) => void;
+}
+
+/** Returns the worker's message handler. `pause` must let waiting messages in. */
+export function schedule(post: Post, pause: () => Promise<void>): (message: ToWorker) => void {
+  let engine: Engine;
+  let writesSoFar: Promise<void> = Promise.resolve();
+  let hasCrashed = false;
+  const running = new Map<number, Running>();
+
+  // After a trap the engine's memory may be inconsistent, so nothing may touch it again.
+  function crash(error: unknown): void {
+    if (!hasCrashed) post({ kind: "crashed", message: (error instanceof Error && error.stack) || String(error) }, []);
+    hasCrashed = true;
+  }
+
+  function ask(id: number, need: Need, state: Running): Promise<Bytes | Failure> {
+    return new Promise((resolve) => {
+      state.resume = resolve;
+      post({ kind: "need", id, need }, "bytes" in need ? [need.bytes.buffer] : []);
+    });
+  }
+
+  async function drive(job: Job, { id, isStreamed, reportsProgress }: Start, state: Running): Promise<void> {
+    const output: Bytes[] = [];
+    let sliceEnd = performance.now() + STEP_MS;
+    let nextReport = 0;
+    while (!state.isCancelled && !hasCrashed) {
+      const step = job.step(sliceEnd - performance.now());
+      if (reportsProgress && (performance.now() >= nextReport || step.kind === "done")) {
+        nextReport = performance.now() + PROGRESS_INTERVAL_MS;
+        post({ kind: "progress", id, completed: job.completed, total: job.total }, []);
+      }
+      if (step.kind === "done") {
+        const buffers = output.map((piece) => piece.buffer);
+        return post({ kind: "done", id, reply: step.reply, output }, buffers);
+      }
+      if (step.kind === "failed") return post({ kind: "failed", id, failure: JSON.parse(step.failure) }, []);
+      if (step.kind === "output" && !isStreamed) {
+        output.push(step.bytes);
+        job.answer(NO_BYTES);
+        if (performance.now() < sliceEnd) continue;
+      }
+      if (step.kind === "yield" || (step.kind === "output" && !isStreamed)) {
+        await pause();
+      } else {
+        const answer = await ask(id, step, state);
+        if (hasCrashed) return;
+        if (answer instanceof Uint8Array) job.answer(answer);
+        else job.refuse(answer.reason, answer.message);
+      }
+      sliceEnd = performance.now() + STEP_MS;
+    }
+  }
+
+  function start(message: Start): void {
+    const job = engine.start(message.request);
+    const state: Running = { isCancelled: false };
+    running.set(message.id, state);
+    const ended = writesSoFar
+      .then(() => drive(job, message, state))
+      .then(() => {
+        running.delete(message.id);
+        if (!hasCrashed) job.free();
+      })
+      .catch(crash);
+    if (job.writes) writesSoFar = ended;
+  }
+
+  function handle(message: ToWorker): void {
+    if (message.kind === "open") {
+      initSync({ module: message.module });
+      engine = new Engine(message.settings);
+    } else if (message.kind === "start") {
+      start(message);
+    } else {
+      const state = running.get(message.id);
+      if (state && message.kind === "cancel") state.isCancelled = true;
+      state?.resume?.(message.kind === "answer" ? message.answer : NO_BYTES);
+    }
+  }
+
+  return (message) => {
+    try {
+      if (!hasCrashed) handle(message);
+    } catch (error) {
+      crash(error);
+    }
+  };
+}
