@@ -1,7 +1,27 @@
-//! The vocabulary that every other crate shares.
+//! The vocabulary that every other crate shares. Start at [`Type`] and [`Vector`].
 
+mod batch;
+pub mod bits;
+mod builder;
 mod error;
+mod faults;
 pub mod job;
 pub mod memory;
+mod ranges;
+mod select;
+mod types;
+mod value;
+mod vector;
 
+pub use arrow_buffer::{
+    BooleanBuffer, BooleanBufferBuilder, Buffer, NullBuffer, NullBufferBuilder, ScalarBuffer, i256,
+};
+pub use batch::{BATCH_ROWS, Batch};
+pub use builder::Builder;
 pub use error::{Error, Reason, Result, Span};
+pub use faults::Faults;
+pub use ranges::{COPY_BLOCK, Lists, Ranges, Strings, StringsBuilder, append_range, gather};
+pub use select::NO_ROW;
+pub use types::{Field, Type};
+pub use value::{Interval, MICROS_PER_DAY, Value, float_rank};
+pub use vector::{Data, Native, Vector};

@@ -1,0 +1,120 @@
+//! Bitmaps of rows, and the lists of row numbers that they stand for.
+
+use arrow_buffer::{BooleanBuffer, Buffer};
+use wide::u8x16;
+
+pub fn from_words(words: Vec<u64>, len: usize) -> BooleanBuffer {
+    BooleanBuffer::new(Buffer::from_vec(words), 0, len)
+}
+
+/// Packs 64 flags, each 0 or 255, into a word.
+#[inline(always)]
+fn pack(flags: &[u8; 64]) -> u64 {
+    let lanes = flags.as_chunks::<16>().0.iter().enumerate();
+    lanes.fold(0, |word, (at, lane)| word | u64::from(u8x16::from_array(*lane).to_bitmask()) << (16 * at))
+}
+
+#[inline(always)]
+fn word_of(tests: impl Iterator<Item = bool>) -> u64 {
+    let mut flags = [0u8; 64];
+    flags.iter_mut().zip(tests).for_each(|(flag, passed)| *flag = u8::from(passed).wrapping_neg());
+    pack(&flags)
+}
+
+/// A bit for each value that passes `test`. Simple tests compile to SIMD.
+#[inline]
+pub fn collect<T: Copy>(values: &[T], mut test: impl FnMut(T) -> bool) -> BooleanBuffer {
+    let (blocks, rest) = values.as_chunks::<64>();
+    let mut words = Vec::with_capacity(blocks.len() + 1);
+    words.extend(blocks.iter().map(|block| word_of(block.iter().map(|value| test(*value)))));
+    words.push(rest.iter().enumerate().fold(0, |word, (at, value)| word | u64::from(test(*value)) << at));
+    from_words(words, values.len())
+}
+
+/// [`collect`] over two slices of one length.
+#[inline]
+pub fn collect_pairs<A: Copy, B: Copy>(left: &[A], right: &[B], test: impl Fn(A, B) -> bool) -> BooleanBuffer {
+    let ((left_blocks, left_rest), (right_blocks, right_rest)) = (left.as_chunks::<64>(), right.as_chunks::<64>());
+    let mut words = Vec::with_capacity(left_blocks.len() + 1);
+    let blocks = left_blocks.iter().zip(right_blocks);
+    words.extend(blocks.map(|(left, right)| word_of(left.iter().zip(right).map(|(a, b)| test(*a, *b)))));
+    let rest = left_rest.iter().zip(right_rest).enumerate();
+    words.push(rest.fold(0, |word, (at, (a, b))| word | u64::from(test(*a, *b)) << at));
+    from_words(words, left.len())
+}
+
+/// The bits at `rows`.
+pub fn take(bits: &BooleanBuffer, rows: &[u32]) -> BooleanBuffer {
+    let (bytes, offset) = (bits.values(), bits.offset());
+    collect(rows, |row| {
+        let at = row as usize + offset;
+        bytes[at / 8] >> (at % 8) & 1 != 0
+    })
+}
+
+/// For each byte, the positions of its set bits.
+static POSITIONS: [[u32; 8]; 256] = {
+    let mut table = [[0; 8]; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        let (mut rest, mut found) = (byte as u32, 0);
+        while rest != 0 {
+            table[byte][found] = rest.trailing_zeros();
+            rest &= rest - 1;
+            found += 1;
+        }
+        byte += 1;
+    }
+    table
+};
+
+/// The positions of the set bits, ascending.
+pub fn rows(bits: &BooleanBuffer) -> Vec<u32> {
+    let count = bits.count_set_bits();
+    let mut rows = vec![0u32; count + 8];
+    let (mut found, mut base) = (0, 0u32);
+    let sparse = count * 24 < bits.len();
+    for mut word in bits.bit_chunks().iter_padded() {
+        if sparse {
+            while word != 0 {
+                rows[found] = base + word.trailing_zeros();
+                word &= word - 1;
+                found += 1;
+            }
+        } else if word != 0 {
+            // Writing eight positions for every byte is faster than a branch for every bit.
+            for (byte, start) in word.to_le_bytes().into_iter().zip((base..).step_by(8)) {
+                let slots = rows[found..found + 8].iter_mut();
+                slots.zip(POSITIONS[byte as usize]).for_each(|(slot, position)| *slot = start + position);
+                found += byte.count_ones() as usize;
+            }
+        }
+        base += 64;
+    }
+    rows.truncate(count);
+    rows
+}
+
+/// The opposite of [`rows`].
+pub fn from_rows(rows: &[u32], len: usize) -> BooleanBuffer {
+    let mut words = vec![0u64; len.div_ceil(64)];
+    rows.iter().for_each(|row| words[*row as usize / 64] |= 1 << (row % 64));
+    from_words(words, len)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    proptest::proptest! {
+        #[test]
+        fn rows_are_the_values_that_pass(values in proptest::collection::vec(0u8..100, 0..400), below in 0u8..101) {
+            let expected: Vec<u32> = (0..values.len() as u32).filter(|at| values[*at as usize] < below).collect();
+            let bits = collect(&values, |value| value < below);
+            assert_eq!(rows(&bits), expected);
+            assert_eq!(from_rows(&expected, values.len()), bits);
+            assert_eq!(collect_pairs(&values, &vec![below; values.len()], |a, b| a < b), bits);
+            assert_eq!(take(&bits, &expected).count_set_bits(), expected.len());
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! Variable-length layouts. A row is a start and an end in shared storage, so selecting, repeating
+//! or trimming rows never copies bytes or elements.
+
+use crate::Vector;
+use arrow_buffer::{Buffer, ScalarBuffer};
+use std::ops::Range;
+use std::rc::Rc;
+
+#[derive(Clone, Debug)]
+pub struct Ranges {
+    pub starts: ScalarBuffer<u32>,
+    pub ends: ScalarBuffer<u32>,
+}
+
+impl Ranges {
+    /// From Arrow-style offsets, of which there is one more than there are rows.
+    pub fn from_offsets(offsets: impl Into<ScalarBuffer<u32>>) -> Ranges {
+        let offsets: ScalarBuffer<u32> = offsets.into();
+        let rows = offsets.len() - 1;
+        Ranges { starts: offsets.slice(0, rows), ends: offsets.slice(1, rows) }
+    }
+
+    pub fn len(&self) -> usize {
+        self.starts.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.starts.is_empty()
+    }
+
+    #[inline]
+    pub fn get(&self, row: usize) -> Range<usize> {
+        self.starts[row] as usize..self.ends[row] as usize
+    }
+
+    #[inline]
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Range<usize>> + Clone + '_ {
+        self.starts.iter().zip(self.ends.iter()).map(|(start, end)| *start as usize..*end as usize)
+    }
+
+    /// The lengths of all rows, added up.
+    pub fn total(&self) -> u64 {
+        self.contiguous().map_or_else(|| self.iter().map(|range| range.len() as u64).sum(), |all| all.len() as u64)
+    }
+
+    /// The one range that the rows cover, if they are known to lie end to end.
+    pub fn contiguous(&self) -> Option<Range<usize>> {
+        let share_offsets = self.starts.as_ptr().wrapping_add(1) == self.ends.as_ptr();
+        let (first, last) = (*self.starts.first()?, *self.ends.last()?);
+        (share_offsets || self.len() == 1).then_some(first as usize..last as usize)
+    }
+
+    pub fn slice(&self, offset: usize, len: usize) -> Ranges {
+        Ranges { starts: self.starts.slice(offset, len), ends: self.ends.slice(offset, len) }
+    }
+
+    pub fn take(&self, rows: &[u32]) -> Ranges {
+        Ranges { starts: gather(&self.starts, rows).into(), ends: gather(&self.ends, rows).into() }
+    }
+
+    /// Appends the offsets that these rows would have if laid end to end after `offsets`.
+    pub fn extend_offsets(&self, offsets: &mut Vec<u32>) {
+        let mut end = offsets.last().copied().unwrap_or(0);
+        offsets.extend(self.iter().map(|range| {
+            end += range.len() as u32;
+            end
+        }));
+    }
+}
+
+/// `values[row]` for each of `rows`.
+#[inline]
+pub fn gather<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
+    rows.iter().map(|row| values[*row as usize]).collect()
+}
+
+/// STRING, BYTES or JSON values.
+#[derive(Clone, Debug)]
+pub struct Strings {
+    pub ranges: Ranges,
+    pub bytes: Buffer,
+}
+
+impl Strings {
+    pub fn len(&self) -> usize {
+        self.ranges.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.ranges.is_empty()
+    }
+
+    #[inline]
+    pub fn get(&self, row: usize) -> &[u8] {
+        &self.bytes.as_slice()[self.ranges.get(row)]
+    }
+
+    /// A row of a STRING or JSON vector. This checks the encoding, so hot loops prefer [`Self::get`].
+    #[inline]
+    pub fn text(&self, row: usize) -> &str {
+        str::from_utf8(self.get(row)).unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> + Clone + '_ {
+        let bytes = self.bytes.as_slice();
+        self.ranges.iter().map(move |range| &bytes[range])
+    }
+}
+
+/// ARRAY values. A NULL array may have any range; the elements may be in any encoding.
+#[derive(Clone, Debug)]
+pub struct Lists {
+    pub ranges: Ranges,
+    pub elements: Rc<Vector>,
+}
+
+impl Lists {
+    pub fn new(offsets: Vec<u32>, elements: Vector) -> Lists {
+        Lists { ranges: Ranges::from_offsets(offsets), elements: Rc::new(elements) }
+    }
+
+    /// The elements of all rows, end to end.
+    pub fn used_elements(&self) -> Vector {
+        match self.ranges.contiguous() {
+            Some(all) => self.elements.slice(all.start, all.len()),
+            None => self.elements.take(&self.ranges.iter().flatten().map(|at| at as u32).collect::<Vec<_>>()),
+        }
+    }
+}
+
+/// Collects strings end to end. A row is either pushed whole, or written to `bytes` and then ended.
+#[derive(Clone, Debug)]
+pub struct StringsBuilder {
+    pub bytes: Vec<u8>,
+    pub offsets: Vec<u32>,
+}
+
+impl Default for StringsBuilder {
+    fn default() -> StringsBuilder {
+        StringsBuilder::with_capacity(0, 0)
+    }
+}
+
+impl StringsBuilder {
+    pub fn with_capacity(rows: usize, bytes: usize) -> StringsBuilder {
+        let mut offsets = Vec::with_capacity(rows + 1);
+        offsets.push(0);
+        StringsBuilder { bytes: Vec::with_capacity(bytes), offsets }
+    }
+
+    pub fn len(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline]
+    pub fn get(&self, row: usize) -> &[u8] {
+        &self.bytes[self.offsets[row] as usize..self.offsets[row + 1] as usize]
+    }
+
+    #[inline]
+    pub fn push(&mut self, value: &[u8]) {
+        self.push_from(value, 0..value.len());
+    }
+
+    /// Pushes `source[range]`. Faster than [`Self::push`] for short values, as it may read past them.
+    #[inline]
+    pub fn push_from(&mut self, source: &[u8], range: Range<usize>) {
+        append_range(&mut self.bytes, source, range);
+        self.end_row();
+    }
+
+    #[inline]
+    pub fn end_row(&mut self) {
+        self.offsets.push(self.bytes.len() as u32);
+    }
+
+    pub fn extend(&mut self, strings: &Strings) {
+        let source = strings.bytes.as_slice();
+        match strings.ranges.contiguous() {
+            Some(all) => self.bytes.extend_from_slice(&source[all]),
+            None => strings.ranges.iter().for_each(|range| append_range(&mut self.bytes, source, range)),
+        }
+        strings.ranges.extend_offsets(&mut self.offsets);
+    }
+
+    pub fn finish(self) -> Strings {
+        Strings { ranges: Ranges::from_offsets(self.offsets), bytes: Buffer::from_vec(self.bytes) }
+    }
+}
+
+/// How many bytes [`append_range`] copies at once; spare capacity of this much avoids a last regrowth.
+pub const COPY_BLOCK: usize = 32;
+
+/// Appends `source[range]`. In wasm a copy of unknown length is a call out of the module, which
+/// costs more than copying a fixed block and cutting off the excess.
+#[inline]
+pub fn append_range(out: &mut Vec<u8>, source: &[u8], range: Range<usize>) {
+    match source[range.start..].first_chunk::<COPY_BLOCK>() {
+        Some(block) if range.len() <= COPY_BLOCK => {
+            let end = out.len() + range.len();
+            out.extend_from_slice(block);
+            out.truncate(end);
+        }
+        _ => out.extend_from_slice(&source[range]),
+    }
+}

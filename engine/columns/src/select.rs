@@ -1,0 +1,205 @@
+//! Moving rows: slicing, picking and joining vectors. All of it keeps NULLs and faults, and all but
+//! [`Vector::concat`] shares strings, array elements and dictionaries with its input.
+
+use crate::{COPY_BLOCK, Data, Faults, Lists, Native, Result, Strings, StringsBuilder, Type, Vector};
+use crate::{bits, gather, match_fixed, memory};
+use arrow_buffer::{BooleanBufferBuilder, NullBuffer, NullBufferBuilder, ScalarBuffer};
+use hashbrown::HashMap;
+use std::rc::Rc;
+
+/// Stands for "no row" in a list of row numbers.
+pub const NO_ROW: u32 = u32::MAX;
+
+pub(crate) fn take_nulls(nulls: Option<&NullBuffer>, rows: &[u32]) -> Option<NullBuffer> {
+    Some(NullBuffer::new(bits::take(nulls?.inner(), rows))).filter(|nulls| nulls.null_count() > 0)
+}
+
+impl Vector {
+    pub fn slice(&self, offset: usize, len: usize) -> Vector {
+        if len == self.len {
+            return self.clone();
+        }
+        let data = match_fixed!(&self.data, |values, wrap| wrap(values.slice(offset, len)),
+            Data::Bool(bits) => Data::Bool(bits.slice(offset, len)),
+            Data::Bytes(Strings { ranges, bytes }) => {
+                Data::Bytes(Strings { ranges: ranges.slice(offset, len), bytes: bytes.clone() })
+            }
+            Data::List(Lists { ranges, elements }) => {
+                Data::List(Lists { ranges: ranges.slice(offset, len), elements: elements.clone() })
+            }
+            Data::Struct(fields) => Data::Struct(fields.iter().map(|field| field.slice(offset, len)).collect()),
+            Data::Constant(single) => Data::Constant(single.clone()),
+            Data::Dictionary { codes, values } => {
+                Data::Dictionary { codes: codes.slice(offset, len), values: values.clone() }
+            }
+        );
+        let faults = self.faults.relocate(|row| row.checked_sub(offset).filter(|row| *row < len));
+        Vector { faults, ..Vector::assemble(data, len, self.nulls.as_ref().map(|nulls| nulls.slice(offset, len))) }
+    }
+
+    /// The given rows, in the given order.
+    pub fn take(&self, rows: &[u32]) -> Vector {
+        let data = match_fixed!(&self.data, |values, wrap| wrap(gather(values, rows).into()),
+            Data::Bool(bits) => Data::Bool(bits::take(bits, rows)),
+            Data::Bytes(Strings { ranges, bytes }) => {
+                Data::Bytes(Strings { ranges: ranges.take(rows), bytes: bytes.clone() })
+            }
+            Data::List(Lists { ranges, elements }) => {
+                Data::List(Lists { ranges: ranges.take(rows), elements: elements.clone() })
+            }
+            Data::Struct(fields) => Data::Struct(fields.iter().map(|field| field.take(rows)).collect()),
+            Data::Constant(single) => Data::Constant(single.clone()),
+            Data::Dictionary { codes, values } => {
+                Data::Dictionary { codes: gather(codes, rows).into(), values: values.clone() }
+            }
+        );
+        let nulls = take_nulls(self.nulls.as_ref(), rows);
+        Vector { faults: self.faults.take(rows), ..Vector::assemble(data, rows.len(), nulls) }
+    }
+
+    /// Like [`Self::take`], with NULL for [`NO_ROW`].
+    pub fn take_or_null(&self, ty: &Type, rows: &[u32]) -> Vector {
+        if self.is_empty() {
+            return Vector::null(ty, rows.len());
+        }
+        let present = NullBuffer::new(bits::collect(rows, |row| row != NO_ROW));
+        let taken = self.take(&rows.iter().map(|row| if *row == NO_ROW { 0 } else { *row }).collect::<Vec<_>>());
+        let faults = taken.faults().relocate(|row| present.is_valid(row).then_some(row));
+        taken.without_faults().with_nulls(Some(&present)).with_faults(faults)
+    }
+
+    /// Copies `parts` into one vector that holds on to nothing it does not use, except that strings
+    /// stay in their dictionaries while that is the smaller form.
+    pub fn concat(ty: &Type, parts: &[Vector]) -> Result<Vector> {
+        let len: usize = parts.iter().map(Vector::len).sum();
+        if len == 0 {
+            return Ok(Vector::from_values(ty, []));
+        }
+        if matches!(ty, Type::String | Type::Bytes | Type::Json)
+            && let Some(coded) = concat_dictionaries(ty, parts, len)?
+        {
+            return Ok(coded);
+        }
+        concat_flat(ty, &parts.iter().map(Vector::flatten).collect::<Vec<_>>(), len)
+    }
+}
+
+fn concat_dictionaries(ty: &Type, parts: &[Vector], len: usize) -> Result<Option<Vector>> {
+    let mut bases: HashMap<*const Vector, u32> = HashMap::new();
+    let (mut dictionaries, mut entries) = (Vec::new(), 0);
+    for part in parts {
+        let Some(values) = part.encoded_values() else { return Ok(None) };
+        bases.entry(Rc::as_ptr(values)).or_insert_with(|| {
+            dictionaries.push(values.clone());
+            entries += values.len();
+            (entries - values.len()) as u32
+        });
+    }
+    if entries > len {
+        return Ok(None);
+    }
+    memory::reserve_for::<u32>(len)?;
+    let mut merged: Vec<u32> = Vec::with_capacity(len);
+    for part in parts {
+        match &part.data {
+            Data::Dictionary { codes, values } => {
+                let base = bases[&Rc::as_ptr(values)];
+                merged.extend(codes.iter().map(|code| code + base));
+            }
+            Data::Constant(single) => merged.resize(merged.len() + part.len, bases[&Rc::as_ptr(single)]),
+            _ => {}
+        }
+    }
+    let values: Vec<Vector> = dictionaries.iter().map(|values| Vector::clone(values)).collect();
+    Ok(Some(Vector::dictionary(merged, &Rc::new(concat_flat(ty, &values, entries)?))))
+}
+
+fn concat_natives<T: Native>(parts: &[Vector], len: usize) -> Result<ScalarBuffer<T>> {
+    memory::reserve_for::<T>(len)?;
+    let mut values = Vec::with_capacity(len);
+    parts.iter().for_each(|part| values.extend_from_slice(part.natives()));
+    Ok(values.into())
+}
+
+fn concat_flat(ty: &Type, parts: &[Vector], len: usize) -> Result<Vector> {
+    let data = match_fixed!(&parts[0].data, |_, wrap| wrap(concat_natives(parts, len)?),
+        Data::Bool(_) => {
+            let mut bits = BooleanBufferBuilder::new(len);
+            parts.iter().for_each(|part| bits.append_buffer(part.bools()));
+            Data::Bool(bits.finish())
+        }
+        Data::Bytes(_) => {
+            let bytes: u64 = parts.iter().map(|part| part.strings().ranges.total()).sum();
+            memory::reserve(bytes + 4 * len as u64)?;
+            let mut strings = StringsBuilder::with_capacity(len, bytes as usize + COPY_BLOCK);
+            parts.iter().for_each(|part| strings.extend(part.strings()));
+            Data::Bytes(strings.finish())
+        }
+        Data::List(_) => {
+            memory::reserve(parts.iter().map(|part| 12 * part.lists().ranges.total()).sum())?;
+            let mut offsets = vec![0];
+            parts.iter().for_each(|part| part.lists().ranges.extend_offsets(&mut offsets));
+            let elements: Vec<Vector> = parts.iter().map(|part| part.lists().used_elements()).collect();
+            Data::List(Lists::new(offsets, Vector::concat(ty.children()[0], &elements)?))
+        }
+        _ => {
+            let field = |(index, ty)| {
+                let fields = parts.iter().filter_map(|part| match &part.data {
+                    Data::Struct(fields) => fields.get(index).cloned(),
+                    _ => None,
+                });
+                Vector::concat(ty, &fields.collect::<Vec<_>>())
+            };
+            Data::Struct(ty.children().into_iter().enumerate().map(field).collect::<Result<_>>()?)
+        }
+    );
+    let mut nulls = NullBufferBuilder::new(len);
+    for part in parts {
+        match &part.nulls {
+            Some(valid) => nulls.append_buffer(valid),
+            None => nulls.append_n_non_nulls(part.len),
+        }
+    }
+    let faults = Faults::concat(parts.iter().map(|part| (part.faults.clone(), part.len)));
+    Ok(Vector { faults, ..Vector::assemble(data, len, nulls.finish()) })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::*;
+    use std::rc::Rc;
+
+    fn texts(items: &[Option<&str>]) -> Vec<Value> {
+        items.iter().map(|item| Value::from(*item)).collect()
+    }
+
+    #[test]
+    fn concat_keeps_small_dictionaries_and_decodes_large_ones() {
+        let values = Rc::new(Vector::from_values(&Type::String, &texts(&[Some("a"), None, Some("c")])));
+        let parts = [Vector::dictionary(vec![2, 1, 0, 2], &values), Vector::constant(&Type::String, &"z".into(), 2)];
+        let coded = Vector::concat(&Type::String, &parts).unwrap();
+        assert!(!coded.is_flat());
+        assert!(coded.values().eq(texts(&[Some("c"), None, Some("a"), Some("c"), Some("z"), Some("z")])));
+        assert!(Vector::concat(&Type::String, &[parts[0].slice(0, 1)]).unwrap().is_flat());
+    }
+
+    #[test]
+    fn nested_rows_survive_take_and_concat() {
+        let ty = Type::array(Type::structure([Field::new("n", Type::Int64)]));
+        let item = |n: i64| Value::Struct([n.into()].into());
+        let rows = [Value::Array([item(1), Value::Null].into()), Value::Null, Value::Array([item(3)].into())];
+        let vector = Vector::from_values(&ty, &rows);
+        let joined = Vector::concat(&ty, &[vector.take(&[2, 0]), vector.slice(1, 2)]).unwrap();
+        assert!(joined.values().eq([2, 0, 1, 2].map(|row| rows[row].clone())));
+    }
+
+    #[test]
+    fn faults_follow_their_rows() {
+        let vector = Vector::from(vec![1i64, 2, 3]).with_faults([(0, Error::query("boom"))].into_iter().collect());
+        assert!(vector.slice(1, 2).check().is_ok());
+        assert!(vector.take_or_null(&Type::Int64, &[NO_ROW, 2]).check().is_ok());
+        let moved = Vector::concat(&Type::Int64, &[vector.slice(1, 2), vector.take(&[2, 0])]).unwrap();
+        assert_eq!(moved.faults().iter().map(|(row, _)| row).collect::<Vec<_>>(), [3]);
+        assert_eq!(moved.without_faults().value(3), Value::Null);
+    }
+}
