@@ -1,3 +1,47 @@
-//! GoogleSQL syntax: text goes in, a tree with exact source ranges comes out.
+//! GoogleSQL syntax: text goes in, a tree with exact source ranges comes out. Start at [`parse_script`].
+//!
+//! `sqlparser` finds the tokens and the grammar here arranges them. Names and types mean nothing yet.
+//!
+//! Invariant: no `sqlparser` type leaves this crate.
 
 pub mod ast;
+mod keywords;
+mod literals;
+mod parser;
+#[cfg(test)]
+mod tests;
+mod tokens;
+
+pub use keywords::quote_identifier;
+use parser::Parser;
+use tabquery_columns::Result;
+
+/// The longest text that is parsed, in bytes.
+pub const MAX_SQL_BYTES: usize = 4 << 20;
+
+/// How deep a tree may be. A link in a chain such as `a + b + …` counts 1, and a level of nesting [`NESTING_COST`].
+/// Chains of AND, OR and set operations are flat lists and count nothing.
+pub const MAX_DEPTH: usize = 1000;
+pub const NESTING_COST: usize = 4;
+
+/// Parses any number of statements, separated by semicolons.
+pub fn parse_script(sql: &str) -> Result<Vec<ast::Statement>> {
+    Parser::whole(sql, Parser::script)
+}
+
+pub fn parse_query(sql: &str) -> Result<ast::Query> {
+    Parser::whole(sql, Parser::query)
+}
+
+pub fn parse_expression(sql: &str) -> Result<ast::Expr> {
+    Parser::whole(sql, Parser::expression)
+}
+
+pub fn parse_type(sql: &str) -> Result<ast::TypeName> {
+    Parser::whole(sql, Parser::type_name)
+}
+
+/// Parses a name as it would be written after FROM, such as `my-project.sales.orders`.
+pub fn parse_table_name(sql: &str) -> Result<ast::Path> {
+    Parser::whole(sql, Parser::object_name)
+}
