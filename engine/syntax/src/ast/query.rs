@@ -274,7 +274,7 @@ pub struct Unpivot {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct UnpivotGroup {
-    pub columns: Vec<Ident>,
+    pub columns: Vec<Path>,
     pub label: Option<Expr>,
 }
 

@@ -24,7 +24,7 @@ impl Parser<'_> {
         } else if self.eat("RENAME TO") {
             AlterAction::RenameTo(self.object_name()?)
         } else if self.eat("ADD COLUMN") {
-            AlterAction::AddColumn { if_not_exists: self.eat("IF NOT EXISTS"), column: Box::new(self.nested_column()?) }
+            AlterAction::AddColumn { if_not_exists: self.eat("IF NOT EXISTS"), column: Box::new(self.column(None)?) }
         } else if self.eat("ADD CONSTRAINT IF NOT EXISTS") {
             let name = Some(self.ident()?);
             AlterAction::AddConstraint {

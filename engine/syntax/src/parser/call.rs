@@ -25,9 +25,6 @@ impl Parser<'_> {
             return Err(self.syntax_error(&format!("Expected \")\" but got {found}; separate arguments with commas")));
         }
         self.expect(")")?;
-        if self.at_any(&["IGNORE NULLS", "RESPECT NULLS"]) {
-            return Err(self.syntax_error("IGNORE NULLS and RESPECT NULLS go inside the function's parentheses"));
-        }
         call.over = self.after("OVER", Self::window)?;
         Ok(ExprKind::Call(call))
     }

@@ -193,9 +193,9 @@ impl Parser<'_> {
         if !(self.ident_ahead(1) && self.eat("TABLE")) {
             return Ok(TableArgument { name, value: self.expression()? });
         }
-        let path = self.object_name()?;
-        let span = path.span;
-        let table = Table { kind: TableKind::Named { path, offset: None, system_time: None }, alias: None, span };
+        let span = self.here();
+        let table = self.nested(|parser| parser.table_primary(parser.here()))?;
+        let span = self.since(span);
         let query = Box::new(Query::of(QueryBody::From(Box::new(table)), span));
         Ok(TableArgument { name, value: self.node(start, ExprKind::Subquery { kind: SubqueryKind::Scalar, query }) })
     }
@@ -216,12 +216,12 @@ impl Parser<'_> {
         let start = self.advance();
         let include_nulls = self.choose(&[("INCLUDE NULLS", true), ("EXCLUDE NULLS", false)]).unwrap_or(false);
         self.expect("(")?;
-        let value_columns = self.one_or_more_columns()?;
+        let value_columns = self.one_or_list(Self::ident)?;
         self.expect("FOR")?;
         let label_column = self.ident()?;
         self.expect("IN")?;
         let groups = self.parenthesized_list(|parser| {
-            let columns = parser.one_or_more_columns()?;
+            let columns = parser.one_or_list(Self::path)?;
             let labelled = parser.eat("AS") || !parser.at_any(&[",", ")"]);
             Ok(UnpivotGroup { columns, label: if labelled { Some(parser.expression()?) } else { None } })
         })?;
@@ -229,8 +229,8 @@ impl Parser<'_> {
         Ok(Box::new(Unpivot { include_nulls, value_columns, label_column, groups, span: self.since(start) }))
     }
 
-    fn one_or_more_columns(&mut self) -> Result<Vec<Ident>> {
-        if self.at("(") { self.column_list() } else { Ok(vec![self.ident()?]) }
+    fn one_or_list<T>(&mut self, item: fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        if self.at("(") { self.parenthesized_list(item) } else { Ok(vec![item(self)?]) }
     }
 
     pub(super) fn sample(&mut self) -> Result<Box<Sample>> {

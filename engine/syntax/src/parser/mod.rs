@@ -260,6 +260,7 @@ const FOREIGN_FORMS: &[(&str, &str)] = &[
     ("CONTAINS", "CONTAINS is legacy SQL; GoogleSQL writes LIKE '%text%' or STRPOS(value, text) > 0"),
     ("OMIT RECORD", "OMIT RECORD IF is legacy SQL; GoogleSQL writes WHERE NOT EXISTS (SELECT … FROM UNNEST(array))"),
     ("EACH", "EACH is legacy SQL; in GoogleSQL, leave it out"),
+    ("IGNORE NULLS", "GoogleSQL puts IGNORE NULLS inside the function's parentheses"),
     ("EXCLUDE", "GoogleSQL writes * EXCEPT (columns)"),
     ("AT TIME ZONE", "GoogleSQL writes DATETIME(timestamp, time_zone)"),
 ];

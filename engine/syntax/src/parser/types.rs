@@ -51,11 +51,13 @@ impl Parser<'_> {
         Ok(parameter)
     }
 
+    fn at_field_name(&self) -> bool {
+        self.ident_ahead(1) || ["ARRAY", "STRUCT", "RANGE", "INTERVAL"].iter().any(|word| self.ahead(1, word))
+    }
+
     pub(super) fn struct_field(&mut self) -> Result<Field> {
         let start = self.here();
-        let named =
-            self.ident_ahead(1) || ["ARRAY", "STRUCT", "RANGE", "INTERVAL"].iter().any(|word| self.ahead(1, word));
-        let name = if named { Some(self.ident()?) } else { None };
+        let name = if self.at_field_name() { Some(self.ident()?) } else { None };
         let type_name = self.type_name()?;
         Ok(Field { name, type_name, not_null: false, default: None, options: Vec::new(), span: self.since(start) })
     }
@@ -67,8 +69,8 @@ impl Parser<'_> {
         Ok(element)
     }
 
-    pub(super) fn nested_column(&mut self) -> Result<Field> {
-        self.column(None)
+    fn nested_column(&mut self) -> Result<Field> {
+        if self.at_field_name() { self.column(None) } else { self.struct_field() }
     }
 
     /// A column definition. A key written on it is added to `constraints`, where keys are allowed.
