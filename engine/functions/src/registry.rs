@@ -1,0 +1,113 @@
+//! Finds a function by name, and says why not when there is none.
+
+use crate::declaration::{Scalar, Section};
+use crate::scalars::{FAMILIES, OPERATORS, conditional};
+use crate::signature::pattern::{self, Pattern};
+use crate::{Argument, ScalarCall, resolve_signature};
+use tabquery_columns::{Error, Result};
+
+/// How an argument is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ArgumentSyntax {
+    Value,
+    /// A bare word, to be passed as [`Argument::keyword`].
+    Keyword,
+    /// `INTERVAL n part`, to be passed as two arguments: `n` and a keyword.
+    Interval,
+}
+
+/// The starts of the names of BigQuery's functions that are not built.
+const UNSUPPORTED: &str = "ST_ S2_ ML. AI. AEAD. KEYS. DETERMINISTIC_ DLP_ KLL_QUANTILES. OBJ. VECTOR_SEARCH SEARCH \
+    TEXT_ANALYZE BAG_OF_WORDS TF_IDF COLLATE EXTERNAL_ GAP_FILL APPENDS CHANGES";
+
+/// Functions of other dialects and of legacy SQL, and what GoogleSQL has in their place.
+const REPLACEMENTS: &[(&str, &str)] = &[
+    ("NOW GETDATE SYSDATE", "CURRENT_TIMESTAMP()"),
+    ("NVL ISNULL", "IFNULL"),
+    ("LEN", "LENGTH"),
+    ("RANDOM", "RAND()"),
+    ("YEAR MONTH DAY HOUR MINUTE SECOND QUARTER WEEK DAYOFWEEK DAYOFYEAR DATE_PART DATEPART", "EXTRACT(part FROM x)"),
+    ("DATEDIFF", "DATE_DIFF"),
+    ("DATEADD", "DATE_ADD"),
+    ("TO_CHAR DATE_FORMAT STRFTIME STRFTIME_UTC_USEC", "FORMAT_DATE or FORMAT_TIMESTAMP"),
+    ("TO_DATE STR_TO_DATE", "PARSE_DATE"),
+    ("GROUP_CONCAT GROUP_CONCAT_UNQUOTED LISTAGG", "STRING_AGG"),
+    ("REGEXP_MATCH REGEX_MATCH REGEXP_LIKE", "REGEXP_CONTAINS"),
+    ("INTEGER FLOAT BOOLEAN", "SAFE_CAST(x AS type)"),
+    ("EXACT_COUNT_DISTINCT", "COUNT(DISTINCT x)"),
+    ("QUANTILES", "APPROX_QUANTILES"),
+    ("TOP", "APPROX_TOP_COUNT"),
+    ("NEST", "ARRAY_AGG"),
+    ("CHARINDEX LOCATE POSITION", "STRPOS"),
+    ("SEC_TO_TIMESTAMP", "TIMESTAMP_SECONDS"),
+    ("MSEC_TO_TIMESTAMP", "TIMESTAMP_MILLIS"),
+    ("USEC_TO_TIMESTAMP", "TIMESTAMP_MICROS"),
+    ("TIMESTAMP_TO_SEC", "UNIX_SECONDS"),
+    ("TIMESTAMP_TO_MSEC", "UNIX_MILLIS"),
+    ("TIMESTAMP_TO_USEC", "UNIX_MICROS"),
+];
+
+fn scalars(families: &'static [&'static [Scalar]]) -> impl Iterator<Item = &'static Scalar> {
+    families.iter().copied().flatten()
+}
+
+pub(crate) fn functions() -> impl Iterator<Item = &'static Scalar> {
+    FAMILIES.iter().flat_map(|(_, files)| scalars(files))
+}
+
+fn find(name: &str) -> Option<&'static Scalar> {
+    functions().find(|function| function.names.iter().any(|known| known.eq_ignore_ascii_case(name)))
+}
+
+pub fn is_scalar(name: &str) -> bool {
+    find(name).is_some()
+}
+
+pub(crate) fn is_operator(name: &str) -> bool {
+    scalars(OPERATORS).any(|operator| operator.names[0] == name)
+}
+
+/// How the argument at `position`, counted from 0, is written in a call of `name`.
+pub fn argument_syntax(name: &str, position: usize) -> ArgumentSyntax {
+    let overloads = find(name).map_or(&[][..], |function| function.overloads);
+    for signature in overloads.iter().filter_map(|overload| pattern::parse(overload.signature).next()) {
+        match signature.parameters.get(position..).unwrap_or_default() {
+            [_, next, ..] if next.is_step() => return ArgumentSyntax::Interval,
+            [this, ..] if matches!(this.pattern, Pattern::Keyword(_)) && !this.is_step() => {
+                return ArgumentSyntax::Keyword;
+            }
+            _ => {}
+        }
+    }
+    ArgumentSyntax::Value
+}
+
+pub fn resolve_scalar(name: &str, arguments: &[Argument]) -> Result<ScalarCall> {
+    let function = find(name).ok_or_else(|| not_found(name))?;
+    let subject = match function.names[0] {
+        "NEGATE" => "operator -".to_string(),
+        symbol if is_operator(symbol) => format!("operator {symbol}"),
+        _ => name.to_ascii_uppercase(),
+    };
+    let resolved = resolve_signature(&subject, &function.signatures(), arguments)?;
+    Ok(ScalarCall::new(function.names[0], function.overloads[resolved.overload], resolved))
+}
+
+fn not_found(name: &str) -> Error {
+    let upper = name.to_ascii_uppercase();
+    if UNSUPPORTED.split(' ').any(|start| upper == start || start.ends_with(['_', '.']) && upper.starts_with(start)) {
+        return Error::unsupported(format_args!("the function {upper}"));
+    }
+    if let Some((_, instead)) = REPLACEMENTS.iter().find(|(names, _)| names.split(' ').any(|known| known == upper)) {
+        return Error::query(format!("Function not found: {name}; GoogleSQL has {instead}"));
+    }
+    let known = functions().filter(|function| !is_operator(function.names[0])).flat_map(|function| function.names);
+    Error::query(format!("Function not found: {name}")).suggest(name, known.map(|name| name.to_ascii_lowercase()))
+}
+
+/// The reference for every operator and scalar function.
+pub fn reference() -> Vec<Section> {
+    let declared =
+        FAMILIES.iter().map(|(title, files)| Section { title, pages: scalars(files).map(Scalar::page).collect() });
+    declared.chain([conditional::section()]).collect()
+}

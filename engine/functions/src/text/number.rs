@@ -1,0 +1,207 @@
+//! BOOL, INT64 and FLOAT64 as text.
+
+use super::Cursor;
+use std::io::Write;
+
+pub const POWERS_OF_TEN: [u64; 20] = {
+    let (mut powers, mut at) = ([1; 20], 1);
+    while at < 20 {
+        powers[at] = powers[at - 1] * 10;
+        at += 1;
+    }
+    powers
+};
+
+pub fn parse_bool(text: &[u8]) -> Option<bool> {
+    let is_true = text.eq_ignore_ascii_case(b"true");
+    (is_true || text.eq_ignore_ascii_case(b"false")).then_some(is_true)
+}
+
+/// The sign, the digits and how many of them follow the point, for short text with nothing else in it.
+#[inline]
+pub fn plain_decimal(text: &[u8]) -> Option<(bool, u64, usize)> {
+    let (is_negative, rest) = text.strip_prefix(b"-").map_or((false, text), |rest| (true, rest));
+    if rest.len() > 18 || !rest.first()?.is_ascii_digit() {
+        return None;
+    }
+    let (mut digits, mut places) = (0, 0);
+    for (at, byte) in rest.iter().enumerate() {
+        match byte.wrapping_sub(b'0') {
+            digit @ ..10 => digits = digits * 10 + u64::from(digit),
+            _ if *byte == b'.' && places == 0 && at + 1 < rest.len() => places = rest.len() - at - 1,
+            _ => return None,
+        }
+    }
+    Some((is_negative, digits, places))
+}
+
+/// Decimal, or hexadecimal after `0x`.
+#[inline]
+pub fn parse_int(text: &[u8]) -> Option<i64> {
+    match plain_decimal(text) {
+        Some((is_negative, digits, 0)) => Some(if is_negative { -(digits as i64) } else { digits as i64 }),
+        _ => parse_unusual_int(text),
+    }
+}
+
+fn parse_unusual_int(text: &[u8]) -> Option<i64> {
+    let mut cursor = Cursor(text.trim_ascii());
+    let sign = cursor.sign().unwrap_or(1);
+    let radix = if cursor.eat_word("0x") { 16 } else { 10 };
+    cursor.peek().filter(u8::is_ascii_alphanumeric)?;
+    i64::try_from(i128::from(sign) * i128::from(u64::from_str_radix(cursor.rest(), radix).ok()?)).ok()
+}
+
+/// Also reads `inf`, `infinity` and `nan`, in any letter case.
+#[inline]
+pub fn parse_float(text: &[u8]) -> Option<f64> {
+    match plain_decimal(text) {
+        // Both operands are exact, so the quotient is the nearest float.
+        Some((is_negative, digits, places)) if digits < 1 << 53 => {
+            let magnitude = digits as i64 as f64 / POWERS_OF_TEN[places] as i64 as f64;
+            Some(if is_negative { -magnitude } else { magnitude })
+        }
+        _ => fast_float2::parse(text.trim_ascii()).ok(),
+    }
+}
+
+/// The float nearest to a NUMERIC.
+pub fn float_of_numeric(units: i128) -> f64 {
+    let mut text = [0; 48];
+    let mut buffer = itoa::Buffer::new();
+    let digits = buffer.format(units).as_bytes();
+    text[..digits.len()].copy_from_slice(digits);
+    text[digits.len()..][..3].copy_from_slice(b"e-9");
+    fast_float2::parse(&text[..digits.len() + 3]).unwrap_or(f64::NAN)
+}
+
+#[inline]
+pub fn write_int(out: &mut Vec<u8>, value: i64) {
+    out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
+}
+
+/// Writes a number that is not negative, with zeros in front to fill `width`.
+#[inline]
+pub fn write_padded(out: &mut Vec<u8>, value: i64, width: usize) {
+    match value {
+        0..100 if width == 2 => out.extend_from_slice(&[b'0' + value as u8 / 10, b'0' + value as u8 % 10]),
+        0..10_000 if width == 4 => {
+            let digit = |unit: u32| b'0' + (value as u32 / unit % 10) as u8;
+            out.extend_from_slice(&[digit(1000), digit(100), digit(10), digit(1)]);
+        }
+        _ => write_any_padded(out, value, width),
+    }
+}
+
+fn write_any_padded(out: &mut Vec<u8>, value: i64, width: usize) {
+    let mut buffer = itoa::Buffer::new();
+    let digits = buffer.format(value);
+    out.resize(out.len() + width.saturating_sub(digits.len()), b'0');
+    out.extend_from_slice(digits.as_bytes());
+}
+
+/// The significant digits of a finite float, which is `d.ddd * 10^exponent`.
+pub struct Digits {
+    is_negative: bool,
+    digits: [u8; 24],
+    len: usize,
+    pub exponent: i32,
+}
+
+impl Digits {
+    /// The fewest digits that read back as `value`.
+    pub fn shortest(value: f64) -> Digits {
+        Digits::read(ryu::Buffer::new().format_finite(value).as_bytes())
+    }
+
+    fn exactly(value: f64, count: usize) -> Digits {
+        let mut text = [b' '; 32];
+        // The buffer holds any float at up to 17 digits.
+        let _ = write!(&mut text[..], "{value:.*e}", count - 1);
+        Digits::read(text.trim_ascii())
+    }
+
+    fn read(text: &[u8]) -> Digits {
+        let mut cursor = Cursor(text);
+        let mut read = Digits { is_negative: cursor.eat(b'-'), digits: [b'0'; 24], len: 0, exponent: -1 };
+        let whole = cursor.digits();
+        let fraction = if cursor.eat(b'.') { cursor.digits() } else { &[] };
+        read.exponent +=
+            whole.len() as i32 + if cursor.eat(b'e') { parse_int(cursor.0).unwrap_or(0) as i32 } else { 0 };
+        for digit in whole.iter().chain(fraction) {
+            if read.len == 0 && *digit == b'0' {
+                read.exponent -= 1;
+            } else {
+                read.digits[read.len] = *digit;
+                read.len += 1;
+            }
+        }
+        match read.digits[..read.len].iter().rposition(|digit| *digit != b'0') {
+            Some(last) => Digits { len: last + 1, ..read },
+            None => Digits { len: 1, exponent: 0, ..read },
+        }
+    }
+
+    /// Writes as C's `%g` does, with an exponent from `10^limit` upwards.
+    pub fn write(&self, out: &mut Vec<u8>, limit: i32) {
+        let is_scientific = self.exponent < -4 || self.exponent >= limit;
+        let point = if is_scientific { 1 } else { self.exponent + 1 };
+        out.extend(self.is_negative.then_some(b'-'));
+        if point <= 0 {
+            out.extend(&b"0.000"[..(2 - point) as usize]);
+        }
+        for (at, digit) in (0..).zip(&self.digits[..self.len.max(point.max(0) as usize)]) {
+            out.extend((at == point && at > 0).then_some(b'.'));
+            out.push(*digit);
+        }
+        if is_scientific {
+            out.extend_from_slice(if self.exponent < 0 { b"e-" } else { b"e+" });
+            write_padded(out, self.exponent.abs().into(), 2);
+        }
+    }
+}
+
+/// Writes 15 significant digits if they read back as `value`, and otherwise 17.
+pub fn write_float(out: &mut Vec<u8>, value: f64) {
+    if !value.is_finite() {
+        return out.extend_from_slice(if value.is_nan() { b"nan" } else { &b"-inf"[usize::from(value > 0.0)..] });
+    }
+    match Digits::shortest(value) {
+        shortest if shortest.len > 15 => Digits::exactly(value, 17).write(out, 17),
+        _ if value.is_subnormal() => Digits::exactly(value, 15).write(out, 15),
+        shortest => shortest.write(out, 15),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::text::written;
+
+    #[test]
+    fn floats_are_written_as_bigquery_writes_them() {
+        let values = [0.0, -1.5, 100.0, 0.0001, 0.00001, 1e15, 123456789012345.0, 0.1 + 0.2, 1.0 / 3.0, f64::MIN];
+        assert_eq!(
+            values.map(|value| written(|out| write_float(out, value))).join(" "),
+            "0 -1.5 100 0.0001 1e-05 1e+15 123456789012345 0.30000000000000004 0.33333333333333331 \
+             -1.7976931348623157e+308"
+        );
+    }
+
+    #[test]
+    fn integers_take_signs_spaces_and_hexadecimal() {
+        let read = |text: &str| parse_int(text.as_bytes());
+        assert_eq!([read(" +12 "), read("-0x1F"), read("-9223372036854775808")], [Some(12), Some(-31), Some(i64::MIN)]);
+        assert_eq!(["", "-", "1.", "1.0", "-+1", "0x", "9223372036854775808"].map(read), [None; 7]);
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn floats_read_back(value in proptest::num::f64::ANY, cents in -1_000_000_000..1_000_000_000i64) {
+            for value in [value, cents as f64 / 100.0] {
+                let read = parse_float(written(|out| write_float(out, value)).as_bytes()).unwrap();
+                assert!(read == value || read.is_nan() && value.is_nan());
+            }
+        }
+    }
+}
