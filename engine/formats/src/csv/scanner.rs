@@ -1,0 +1,191 @@
+//! Finds the fields of delimited text, 64 bytes at a time, without copying or unquoting them.
+//!
+//! Each block becomes bit masks of its delimiters, line ends and quotes. A running XOR over the quote mask marks
+//! the bytes inside quotes, where separators do not count. (`simd-csv` and `csv-core` have no wasm SIMD.)
+
+use std::ops::Range;
+use wide::u8x16;
+
+const BLOCK: usize = 64;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Dialect {
+    pub delimiter: u8,
+    pub quote: Option<u8>,
+    /// A space follows every delimiter, and is not part of the value.
+    pub is_padded: bool,
+}
+
+/// A run of fields. The two halves of a CRLF have an empty row between them.
+#[derive(Clone, Copy, Debug)]
+pub struct Row {
+    /// The index of its first field.
+    pub first: u32,
+    pub count: u32,
+}
+
+#[derive(Default)]
+pub struct Fields {
+    /// Field `i` is `starts[i]..starts[i + 1] - 1`.
+    starts: Vec<u32>,
+    pub rows: Vec<Row>,
+    /// The text ended inside quotes. Its last row is then left out.
+    pub is_quote_open: bool,
+}
+
+impl Fields {
+    #[inline(always)]
+    pub fn range(&self, row: Row, column: usize) -> Range<usize> {
+        let at = row.first as usize + column;
+        match self.starts.get(at..at + 2) {
+            Some(&[start, next]) if column < row.count as usize => start as usize..next as usize - 1,
+            _ => 0..0,
+        }
+    }
+
+    pub fn start(&self, row: Row) -> usize {
+        self.starts[row.first as usize] as usize
+    }
+
+    /// Where the row after `row` starts; one past the text if that ends without a line end.
+    pub fn end(&self, row: Row) -> usize {
+        self.starts[(row.first + row.count) as usize] as usize
+    }
+
+    /// Finds the complete rows of `text`, which starts at a row's start.
+    pub fn scan(&mut self, text: &[u8], is_last: bool, dialect: Dialect) {
+        self.starts.clear();
+        self.rows.clear();
+        self.starts.push(0);
+        let (blocks, rest) = text.as_chunks::<BLOCK>();
+        let mut last_block = [0; BLOCK];
+        last_block[..rest.len()].copy_from_slice(rest);
+
+        // `inside` is all ones within quotes. `may_open` says whether the next block's first byte may open them.
+        let (mut inside, mut may_open, mut row_first) = (0_u64, 1_u64, 0);
+        for (index, block) in blocks.iter().chain([&last_block]).enumerate() {
+            let base = index * BLOCK;
+            let present = if index == blocks.len() { (1 << rest.len()) - 1 } else { u64::MAX };
+            let lanes = block.as_chunks::<16>().0;
+            let lanes: [u8x16; 4] = std::array::from_fn(|at| u8x16::from_array(lanes[at]));
+            let mut line_ends = mask(&lanes, |lane| equal(lane, b'\n') | equal(lane, b'\r'));
+            let mut separators = line_ends | (mask(&lanes, |lane| equal(lane, dialect.delimiter)) & present);
+            let mut quotes = dialect.quote.map_or(0, |quote| mask(&lanes, |lane| equal(lane, quote)) & present);
+
+            while quotes | inside != 0 {
+                let quoted = running_xor(quotes) ^ inside;
+                // A quote opens only at a field's start, or as the second of a doubled pair. Elsewhere, as in
+                // `5" nail`, it is an ordinary character.
+                let mut strays = quotes & quoted & !((separators | quotes) << 1 | may_open);
+                while dialect.is_padded
+                    && strays != 0
+                    && is_after_padding(text, base + strays.trailing_zeros() as usize, dialect)
+                {
+                    strays &= strays - 1;
+                }
+                if strays == 0 {
+                    (separators, line_ends) = (separators & !quoted, line_ends & !quoted);
+                    inside = (quoted as i64 >> 63) as u64;
+                    break;
+                }
+                quotes ^= strays & strays.wrapping_neg();
+            }
+            may_open = (separators | quotes) >> 63;
+
+            while line_ends != 0 {
+                let up_to_here = line_ends ^ (line_ends - 1);
+                let next_first = self.starts.len() as u32 - 1 + (separators & up_to_here).count_ones();
+                self.rows.push(Row { first: row_first, count: next_first - row_first });
+                row_first = next_first;
+                line_ends &= line_ends - 1;
+            }
+            self.starts.extend((0..separators.count_ones()).map(|_| {
+                let start = base as u32 + separators.trailing_zeros() + 1;
+                separators &= separators.wrapping_sub(1);
+                start
+            }));
+        }
+
+        self.is_quote_open = is_last && inside != 0;
+        if is_last && inside == 0 && (self.starts[row_first as usize] as usize) < text.len() {
+            self.starts.push(text.len() as u32 + 1);
+            self.rows.push(Row { first: row_first, count: self.starts.len() as u32 - 1 - row_first });
+        }
+    }
+}
+
+#[inline(always)]
+fn equal(lane: u8x16, byte: u8) -> u8x16 {
+    lane.simd_eq(u8x16::splat(byte))
+}
+
+#[inline(always)]
+fn mask(lanes: &[u8x16; 4], test: impl Fn(u8x16) -> u8x16) -> u64 {
+    let bits = |at: usize| (test(lanes[at]).to_bitmask() as u64) << (16 * at);
+    bits(0) | bits(1) | bits(2) | bits(3)
+}
+
+/// Sets each bit to the XOR of itself and all lower bits.
+#[inline(always)]
+fn running_xor(mut bits: u64) -> u64 {
+    for shift in [1, 2, 4, 8, 16, 32] {
+        bits ^= bits << shift;
+    }
+    bits
+}
+
+fn is_after_padding(text: &[u8], at: usize, dialect: Dialect) -> bool {
+    text[..at].ends_with(&[dialect.delimiter, b' '])
+}
+
+/// A field's value within its raw text.
+pub enum Cell {
+    Bare(Range<usize>),
+    /// Without its outer quotes.
+    Quoted(Range<usize>),
+    /// It opens a quote and does not end with one.
+    Malformed,
+}
+
+impl Dialect {
+    #[inline(always)]
+    pub fn cell(&self, text: &[u8], mut range: Range<usize>) -> Cell {
+        if self.is_padded && text[range.clone()].starts_with(b" ") {
+            range.start += 1;
+        }
+        match (&text[range.clone()], self.quote) {
+            ([first, .., last], Some(quote)) if *first == quote && *last == quote => {
+                Cell::Quoted(range.start + 1..range.end - 1)
+            }
+            (raw @ [first, ..], Some(quote)) if *first == quote => match raw.trim_ascii_end() {
+                [_, inner @ .., last] if *last == quote => Cell::Quoted(range.start + 1..range.start + 1 + inner.len()),
+                _ => Cell::Malformed,
+            },
+            _ => Cell::Bare(range),
+        }
+    }
+
+    /// Appends a quoted value with its doubled quotes halved. Fails on a quote that is not doubled.
+    pub fn unescape(&self, mut inner: &[u8], out: &mut Vec<u8>) -> bool {
+        let quote = self.quote.unwrap_or(b'"');
+        while let Some(at) = memchr::memchr(quote, inner) {
+            if inner.get(at + 1) != Some(&quote) {
+                return false;
+            }
+            out.extend_from_slice(&inner[..=at]);
+            inner = &inner[at + 2..];
+        }
+        out.extend_from_slice(inner);
+        true
+    }
+
+    /// A field's value as text, for cold paths. A malformed one is given raw.
+    pub fn value(&self, text: &[u8], range: Range<usize>) -> Vec<u8> {
+        let mut value = Vec::new();
+        match self.cell(text, range.clone()) {
+            Cell::Quoted(inner) if self.unescape(&text[inner.clone()], &mut value) => value,
+            Cell::Bare(bare) => text[bare].to_vec(),
+            _ => text[range].to_vec(),
+        }
+    }
+}
