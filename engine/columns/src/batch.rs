@@ -1,5 +1,6 @@
 //! A run of rows as it passes between operators.
 
+use crate::job::Task;
 use crate::{Result, Type, Vector};
 
 /// Small enough that a batch's columns stay in the processor's cache.
@@ -41,6 +42,18 @@ impl Batch {
             Vector::concat(ty, &batches.iter().map(|batch| batch.columns[at].clone()).collect::<Vec<_>>())
         };
         let columns = types.iter().enumerate().map(column).collect::<Result<_>>()?;
+        Ok(Batch::new(batches.iter().map(|batch| batch.rows).sum(), columns))
+    }
+
+    /// [`Self::concat`] for many rows: it can pause, and frees each column's parts as it goes.
+    pub async fn gather(types: &[Type], mut batches: Vec<Batch>, task: &Task) -> Result<Batch> {
+        let mut columns = Vec::new();
+        for ty in types.iter().rev() {
+            let parts: Vec<Vector> = batches.iter_mut().filter_map(|batch| batch.columns.pop()).collect();
+            columns.push(Vector::concat(ty, &parts)?);
+            task.checkpoint().await?;
+        }
+        columns.reverse();
         Ok(Batch::new(batches.iter().map(|batch| batch.rows).sum(), columns))
     }
 

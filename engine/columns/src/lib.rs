@@ -1,5 +1,6 @@
 //! The vocabulary that every other crate shares. Start at [`Type`] and [`Vector`].
 
+mod array_check;
 mod batch;
 pub mod bits;
 mod builder;
@@ -9,6 +10,7 @@ pub mod job;
 pub mod memory;
 mod ranges;
 mod select;
+mod stream;
 mod types;
 mod value;
 mod vector;
@@ -22,6 +24,7 @@ pub use error::{Error, Reason, Result, Span};
 pub use faults::Faults;
 pub use ranges::{COPY_BLOCK, Lists, Ranges, Strings, StringsBuilder, append_range, gather};
 pub use select::NO_ROW;
+pub use stream::{Emitter, Stream};
 pub use types::{Field, Type};
-pub use value::{Interval, MICROS_PER_DAY, Value, float_rank};
+pub use value::{Interval, MICROS_PER_DAY, Value, float_of_rank, float_rank};
 pub use vector::{Data, Native, Vector};

@@ -108,6 +108,11 @@ pub fn float_rank(value: f64) -> i64 {
     if value.is_nan() { i64::MIN } else { bits ^ ((bits >> 63) & i64::MAX) }
 }
 
+/// The inverse of [`float_rank`].
+pub fn float_of_rank(rank: i64) -> f64 {
+    f64::from_bits((rank ^ ((rank >> 63) & i64::MAX)) as u64)
+}
+
 impl PartialEq for Value {
     fn eq(&self, other: &Value) -> bool {
         match (self, other) {

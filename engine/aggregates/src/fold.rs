@@ -1,0 +1,164 @@
+//! Aggregates that add rows to a state. One definition serves groups and sliding windows.
+
+use crate::Groups;
+use std::ops::Range;
+use tabquery_columns::{Builder, Faults, NullBuffer, Result, Type, Value, Vector, memory};
+
+pub(crate) trait Fold: 'static {
+    /// A batch of arguments, made ready for [`Fold::add`].
+    type Input;
+    type State: Clone + Default;
+    /// Whether a state is a few numbers, so that keeping several and merging them costs nothing.
+    const IS_SMALL: bool = false;
+
+    fn input(&self, args: &[Vector]) -> Result<Self::Input>;
+    /// Never sees a row that the function ignores for being NULL.
+    fn add(&self, state: &mut Self::State, input: &Self::Input, row: usize);
+    fn merge(&self, state: &mut Self::State, other: &Self::State);
+    fn finish(&self, state: &Self::State) -> Result<Value>;
+}
+
+/// A streaming aggregate with its state type hidden.
+pub(crate) trait Accumulator {
+    fn update(&mut self, groups: &Groups, args: &[Vector]) -> Result<()>;
+    /// The results of some groups. Called with ascending ranges, after the last update.
+    fn finish(&mut self, groups: Range<usize>, ty: &Type) -> Result<Vector>;
+    /// The result over each frame, where neither starts nor ends ever decrease. `None` if that takes
+    /// aggregating each frame afresh.
+    fn slide(
+        &self,
+        _frames: &[Range<u32>],
+        _args: &[Vector],
+        _valid: Option<&NullBuffer>,
+        _ty: &Type,
+    ) -> Result<Option<Vector>> {
+        Ok(None)
+    }
+}
+
+pub(crate) fn folding<F: Fold>(fold: F) -> Box<dyn Accumulator> {
+    Box::new(Folding { fold, states: Vec::new() })
+}
+
+struct Folding<F: Fold> {
+    fold: F,
+    states: Vec<F::State>,
+}
+
+impl<F: Fold> Folding<F> {
+    fn grow(&mut self, count: usize) -> Result<()> {
+        if count > self.states.capacity() {
+            memory::reserve_for::<F::State>(count)?;
+        }
+        self.states.resize(count.max(self.states.len()), F::State::default());
+        Ok(())
+    }
+
+    /// Four states side by side, so that each addition need not wait for the one before.
+    #[inline]
+    fn add_run(&mut self, group: usize, input: &F::Input, len: usize, row: impl Fn(usize) -> usize) {
+        let mut lanes: [F::State; 4] = Default::default();
+        for at in (0..len - len % 4).step_by(4) {
+            lanes.iter_mut().enumerate().for_each(|(lane, state)| self.fold.add(state, input, row(at + lane)));
+        }
+        let state = &mut self.states[group];
+        lanes.iter().for_each(|lane| self.fold.merge(state, lane));
+        (len - len % 4..len).for_each(|at| self.fold.add(state, input, row(at)));
+    }
+}
+
+impl<F: Fold> Accumulator for Folding<F> {
+    fn update(&mut self, groups: &Groups, args: &[Vector]) -> Result<()> {
+        self.grow(groups.count)?;
+        let input = self.fold.input(args)?;
+        if F::IS_SMALL && groups.count == 1 {
+            self.add_run(0, &input, groups.ids.len(), |at| at);
+        } else if F::IS_SMALL
+            && let Some(rows_by_group) = groups.rows_by_group()
+        {
+            for (group, rows) in rows_by_group.iter().enumerate() {
+                self.add_run(group, &input, rows.len(), |at| rows[at] as usize);
+            }
+        } else {
+            let states = self.states.as_mut_slice();
+            groups.ids.iter().enumerate().for_each(|(row, id)| self.fold.add(&mut states[*id as usize], &input, row));
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, groups: Range<usize>, ty: &Type) -> Result<Vector> {
+        self.grow(groups.end)?;
+        let mut results = Results::new(ty);
+        self.states[groups].iter().for_each(|state| results.push(self.fold.finish(state)));
+        Ok(results.finish())
+    }
+
+    /// Two stacks: the frame is a front part, whose suffixes are all aggregated ahead, and a back
+    /// part that grows. Each row is added twice at most, and nothing is ever subtracted.
+    fn slide(
+        &self,
+        frames: &[Range<u32>],
+        args: &[Vector],
+        valid: Option<&NullBuffer>,
+        ty: &Type,
+    ) -> Result<Option<Vector>> {
+        let (fold, input) = (&self.fold, self.fold.input(args)?);
+        let add = |state: &mut F::State, row: u32| {
+            if valid.is_none_or(|valid| valid.is_valid(row as usize)) {
+                fold.add(state, &input, row as usize);
+            }
+        };
+        let (mut suffixes, mut back, mut back_rows) = (Vec::new(), F::State::default(), 0..0);
+        let mut results = Results::new(ty);
+        for frame in frames {
+            if frame.start >= back_rows.end {
+                (back, back_rows) = (F::State::default(), frame.start..frame.start);
+            } else if frame.start > back_rows.start {
+                memory::reserve_for::<F::State>(back_rows.len())?;
+                let mut suffix = F::State::default();
+                suffixes.clear();
+                for row in (frame.start..back_rows.end).rev() {
+                    add(&mut suffix, row);
+                    suffixes.push(suffix.clone());
+                }
+                (back, back_rows) = (F::State::default(), back_rows.end..back_rows.end);
+            }
+            (back_rows.end..frame.end).for_each(|row| add(&mut back, row));
+            back_rows.end = back_rows.end.max(frame.end);
+            results.push(match (back_rows.start - frame.start).checked_sub(1) {
+                None => fold.finish(&back),
+                Some(at) => {
+                    let mut whole = suffixes[at as usize].clone();
+                    fold.merge(&mut whole, &back);
+                    fold.finish(&whole)
+                }
+            });
+        }
+        Ok(Some(results.finish()))
+    }
+}
+
+/// Values or failures, a row at a time.
+pub(crate) struct Results {
+    values: Builder,
+    faults: Vec<(usize, tabquery_columns::Error)>,
+}
+
+impl Results {
+    pub fn new(ty: &Type) -> Results {
+        Results { values: Builder::new(ty), faults: Vec::new() }
+    }
+
+    #[inline]
+    pub fn push(&mut self, result: Result<Value>) {
+        let value = result.unwrap_or_else(|error| {
+            self.faults.push((self.values.len(), error));
+            Value::Null
+        });
+        self.values.push(&value);
+    }
+
+    pub fn finish(self) -> Vector {
+        self.values.finish().with_faults(Faults::from_iter(self.faults))
+    }
+}

@@ -1,0 +1,222 @@
+//! SUM and AVG. Only the final sum can overflow, so the order of the rows never decides whether it does.
+
+use super::prelude::*;
+use num_bigint::BigInt;
+use std::marker::PhantomData;
+use tabquery_columns::{Interval, Native, i256};
+use tabquery_functions::decimal::{Decimal, Rounding};
+use tabquery_functions::interval;
+
+const SUM: Declaration = Declaration {
+    names: &["SUM"],
+    doc: "Adds up the values that are not NULL.",
+    signatures: &["INT64|FLOAT64|NUMERIC|BIGNUMERIC|INTERVAL -> INT64|FLOAT64|NUMERIC|BIGNUMERIC|INTERVAL"],
+    examples: &[
+        ("(SELECT SUM(x) FROM UNNEST([9223372036854775807, 5, -6]) x)", "9223372036854775806"),
+        ("(SELECT SUM(x) FROM UNNEST([9223372036854775807, 1]) x)", "error: overflow"),
+    ],
+    clauses: &[Clause::Distinct, Clause::Window],
+    nulls: Nulls::Ignored,
+    body: Body::Streaming(|function| summing(&function.parameters()[0], false)),
+};
+
+pub const ALL: &[Declaration] = &[
+    SUM,
+    Declaration {
+        names: &["AVG"],
+        doc: "The mean of the values that are not NULL.",
+        signatures: &["INT64|FLOAT64|NUMERIC|BIGNUMERIC|INTERVAL -> FLOAT64|FLOAT64|NUMERIC|BIGNUMERIC|INTERVAL"],
+        examples: &[("(SELECT AVG(x) FROM UNNEST([1, 2, NULL]) x)", "1.5")],
+        body: Body::Streaming(|function| summing(&function.parameters()[0], true)),
+        ..SUM
+    },
+];
+
+pub(crate) fn summing(ty: &Type, average: bool) -> Box<dyn Accumulator> {
+    match ty {
+        Type::Float64 => folding(FloatSum { average }),
+        Type::Numeric => folding(ExactSum::<i128> { average, of: PhantomData }),
+        Type::BigNumeric => folding(ExactSum::<i256> { average, of: PhantomData }),
+        Type::Interval => folding(IntervalSum { average }),
+        _ => folding(ExactSum::<i64> { average, of: PhantomData }),
+    }
+}
+
+struct FloatSum {
+    average: bool,
+}
+
+#[derive(Clone, Default)]
+struct FloatTotal {
+    ordinary: f64,
+    /// Values that could overflow the sum, scaled down; infinities and NaNs too.
+    huge: f64,
+    count: i64,
+}
+
+const HUGE_SCALE: f64 = (1u128 << 100) as f64;
+
+impl Fold for FloatSum {
+    type Input = ScalarBuffer<f64>;
+    type State = FloatTotal;
+    const IS_SMALL: bool = true;
+
+    fn input(&self, args: &[Vector]) -> Result<Self::Input> {
+        slots(&args[0])
+    }
+
+    #[inline]
+    fn add(&self, total: &mut FloatTotal, input: &Self::Input, row: usize) {
+        let value = input[row];
+        total.count += 1;
+        if value.abs() < 1e280 {
+            total.ordinary += value;
+        } else {
+            std::hint::cold_path();
+            total.huge += value / HUGE_SCALE;
+        }
+    }
+
+    fn merge(&self, total: &mut FloatTotal, other: &FloatTotal) {
+        total.ordinary += other.ordinary;
+        total.huge += other.huge;
+        total.count += other.count;
+    }
+
+    #[inline]
+    fn finish(&self, total: &FloatTotal) -> Result<Value> {
+        if total.count == 0 {
+            return Ok(Value::Null);
+        }
+        let divisor = if self.average { total.count as f64 } else { 1.0 };
+        let result = total.ordinary / divisor + total.huge / divisor * HUGE_SCALE;
+        if result.is_infinite() && total.huge.is_finite() {
+            fail!("double overflow in SUM");
+        }
+        Ok(Value::Float(result))
+    }
+}
+
+/// An integer whose sums may wrap around on the way.
+trait Wrapping: Native + Ord {
+    fn add_wrapping(self, other: Self) -> Self;
+    fn finish(total: &ExactTotal<Self>, average: bool) -> Result<Value>;
+}
+
+struct ExactSum<T> {
+    average: bool,
+    of: PhantomData<T>,
+}
+
+/// The true sum is `low + wraps * 2^bits`.
+#[derive(Clone, Default)]
+struct ExactTotal<T> {
+    low: T,
+    wraps: i64,
+    count: i64,
+}
+
+impl<T: Wrapping> Fold for ExactSum<T> {
+    type Input = ScalarBuffer<T>;
+    type State = ExactTotal<T>;
+    const IS_SMALL: bool = size_of::<T>() == 8;
+
+    fn input(&self, args: &[Vector]) -> Result<Self::Input> {
+        slots(&args[0])
+    }
+
+    #[inline]
+    fn add(&self, total: &mut ExactTotal<T>, input: &Self::Input, row: usize) {
+        self.merge(total, &ExactTotal { low: input[row], wraps: 0, count: 1 });
+    }
+
+    #[inline]
+    fn merge(&self, total: &mut ExactTotal<T>, other: &ExactTotal<T>) {
+        let (low, is_negative) = (total.low.add_wrapping(other.low), other.low < T::default());
+        if (low < total.low) != is_negative {
+            std::hint::cold_path();
+            total.wraps += if is_negative { -1 } else { 1 };
+        }
+        (total.low, total.wraps, total.count) = (low, total.wraps + other.wraps, total.count + other.count);
+    }
+
+    #[inline]
+    fn finish(&self, total: &ExactTotal<T>) -> Result<Value> {
+        if total.count == 0 { Ok(Value::Null) } else { T::finish(total, self.average) }
+    }
+}
+
+impl Wrapping for i64 {
+    fn add_wrapping(self, other: i64) -> i64 {
+        self.wrapping_add(other)
+    }
+
+    fn finish(total: &ExactTotal<i64>, average: bool) -> Result<Value> {
+        match (average, total.wraps) {
+            (false, 0) => Ok(Value::Int(total.low)),
+            (false, _) => fail!("int64 overflow in SUM"),
+            (true, wraps) => {
+                Ok(Value::Float((total.low as f64 + wraps as f64 * (1u128 << 64) as f64) / total.count as f64))
+            }
+        }
+    }
+}
+
+macro_rules! decimal_wrapping {
+    ($($decimal:ty),*) => {$(
+        impl Wrapping for $decimal {
+            fn add_wrapping(self, other: Self) -> Self {
+                self.wrapping_add(other)
+            }
+
+            fn finish(total: &ExactTotal<Self>, average: bool) -> Result<Value> {
+                finish_decimal(total, average)
+            }
+        }
+    )*};
+}
+
+decimal_wrapping!(i128, i256);
+
+fn finish_decimal<T: Decimal>(total: &ExactTotal<T>, average: bool) -> Result<Value> {
+    let sum = total.low.plus(T::default()).filter(|_| total.wraps == 0);
+    let result = match sum {
+        _ if !average => sum,
+        Some(sum) => sum.divided_by(T::from_int(total.count)),
+        None => {
+            let exact = total.low.to_big() + (BigInt::from(total.wraps) << (8 * size_of::<T>()));
+            T::from_big(&Rounding::HalfAwayFromZero.divide(&exact, &total.count.into()))
+        }
+    };
+    result.map(Into::into).ok_or_else(|| Error::query(format!("{} overflow: SUM", T::NAME)))
+}
+
+struct IntervalSum {
+    average: bool,
+}
+
+impl Fold for IntervalSum {
+    type Input = ScalarBuffer<i128>;
+    /// Months, days and microseconds, and a count.
+    type State = ([i128; 3], i128);
+
+    fn input(&self, args: &[Vector]) -> Result<Self::Input> {
+        slots(&args[0])
+    }
+
+    fn add(&self, total: &mut Self::State, input: &Self::Input, row: usize) {
+        self.merge(total, &(interval::parts(Interval::from_bits(input[row])), 1));
+    }
+
+    fn merge(&self, total: &mut Self::State, other: &Self::State) {
+        *total = (std::array::from_fn(|part| total.0[part] + other.0[part]), total.1 + other.1);
+    }
+
+    fn finish(&self, (parts, count): &Self::State) -> Result<Value> {
+        if *count == 0 {
+            return Ok(Value::Null);
+        }
+        let result = interval::quotient(*parts, if self.average { *count } else { 1 });
+        result.map(Value::Interval).ok_or_else(|| Error::query("Interval overflow in SUM"))
+    }
+}

@@ -1,0 +1,232 @@
+//! Gives each distinct key of any number of columns an id: 0, 1, 2… in order of first appearance.
+//!
+//! Each column is numbered by itself, so a dictionary is looked up once per entry. Ids are then
+//! combined two at a time into small integers, which for few groups index an array and hash nothing.
+//! Keys are equal as for GROUP BY: NULL equals NULL, and NaN equals NaN.
+
+use crate::ints::IntTable;
+use crate::key_bytes::key_bytes;
+use crate::strings::StringTable;
+use std::rc::Rc;
+use tabquery_columns::{Data, NO_ROW, Result, ScalarBuffer, Strings, Vector, bits, float_rank, gather, memory};
+
+#[derive(Default)]
+pub struct KeyIndex {
+    columns: Vec<ColumnIndex>,
+    pairs: Vec<PairIndex>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Mode {
+    Insert,
+    Find,
+}
+
+impl KeyIndex {
+    /// How many distinct keys there are.
+    pub fn len(&self) -> usize {
+        self.pairs.last().map(|pair| pair.table.len()).or(self.columns.first().map(ColumnIndex::len)).unwrap_or(0)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The id of each row's key. `keys` has one column at least, and the same types in every call.
+    pub fn insert(&mut self, keys: &[Vector]) -> Result<Vec<u32>> {
+        self.number(keys, Mode::Insert)
+    }
+
+    /// The id of each row's key, or [`NO_ROW`]. No insert may follow.
+    pub fn find(&mut self, keys: &[Vector]) -> Result<Vec<u32>> {
+        self.number(keys, Mode::Find)
+    }
+
+    fn number(&mut self, keys: &[Vector], mode: Mode) -> Result<Vec<u32>> {
+        self.columns.resize_with(keys.len(), ColumnIndex::default);
+        self.pairs.resize_with(keys.len() - 1, PairIndex::default);
+        let mut ids = self.columns[0].number(&keys[0], mode)?;
+        for ((column, pair), key) in self.columns[1..].iter_mut().zip(&mut self.pairs).zip(&keys[1..]) {
+            let next = column.number(key, mode)?;
+            ids = pair.number(&ids, &next, column.len(), mode)?;
+        }
+        Ok(ids)
+    }
+}
+
+/// The rows at which ids from `known` on first appear, given the ids that an insert returned.
+pub fn first_rows(ids: &[u32], known: usize) -> Vec<u32> {
+    let mut rows = vec![0; ids.len() + 1];
+    let mut found = 0;
+    for (row, id) in ids.iter().enumerate() {
+        rows[found] = row as u32;
+        found += usize::from(*id as usize == known + found);
+    }
+    rows.truncate(found);
+    rows
+}
+
+#[derive(Default)]
+struct PairIndex {
+    table: IntTable,
+    /// How many low bits of a key hold the second id.
+    shift: u32,
+}
+
+impl PairIndex {
+    fn number(&mut self, first: &[u32], second: &[u32], second_count: usize, mode: Mode) -> Result<Vec<u32>> {
+        let needed = second_count.next_power_of_two().trailing_zeros();
+        if needed > self.shift {
+            // Spare bits make rekeying rare once the table is large.
+            let (old, new) = (self.shift, if needed > 10 { (needed + 4).min(31) } else { needed });
+            self.table.rekey(|key| (key >> old) << new | key & ((1 << old) - 1))?;
+            self.shift = new;
+        }
+        let shift = self.shift;
+        let pairs = first.iter().zip(second);
+        if mode == Mode::Find {
+            // Widening with the sign turns NO_ROW into a negative key, which is never present.
+            let keys: Vec<i64> = pairs.map(|(a, b)| i64::from(*a as i32) << shift | i64::from(*b as i32)).collect();
+            return Ok(self.table.find(&keys));
+        }
+        let keys: Vec<i64> = pairs.map(|(a, b)| i64::from(*a) << shift | i64::from(*b)).collect();
+        let mut ids = Vec::new();
+        self.table.insert(&keys, &mut ids)?;
+        Ok(ids)
+    }
+}
+
+/// Marks a dictionary entry that has not been looked up.
+const UNSEEN: u32 = NO_ROW - 1;
+
+/// A column uses `ints` or `strings`, as its layout decides.
+#[derive(Default)]
+struct ColumnIndex {
+    ints: IntTable,
+    strings: StringTable,
+    null_id: Option<u32>,
+    /// The last dictionary met, and the id of each of its entries once that pays.
+    dictionary: Option<(Rc<Vector>, Vec<u32>)>,
+}
+
+enum Keys {
+    Ints(ScalarBuffer<i64>),
+    Strings(Strings),
+}
+
+impl Keys {
+    fn of(flat: &Vector) -> Keys {
+        match flat.data() {
+            Data::Int(values) => Keys::Ints(values.clone()),
+            Data::Float(values) => Keys::Ints(values.iter().map(|value| float_rank(*value)).collect()),
+            Data::Bool(bits) => Keys::Ints(bits.iter().map(i64::from).collect()),
+            Data::Bytes(strings) => Keys::Strings(strings.clone()),
+            _ => Keys::Strings(key_bytes(flat)),
+        }
+    }
+}
+
+impl ColumnIndex {
+    fn len(&self) -> usize {
+        self.ints.len() + self.strings.len()
+    }
+
+    fn number(&mut self, keys: &Vector, mode: Mode) -> Result<Vec<u32>> {
+        match keys.data() {
+            Data::Constant(single) if !keys.is_empty() => Ok(vec![self.number(single, mode)?[0]; keys.len()]),
+            Data::Dictionary { codes, values } => self.number_codes(codes, values, mode),
+            _ => self.number_flat(&keys.flatten(), mode),
+        }
+    }
+
+    fn number_codes(&mut self, codes: &[u32], values: &Rc<Vector>, mode: Mode) -> Result<Vec<u32>> {
+        let met_before = self.dictionary.take().filter(|(last, _)| Rc::ptr_eq(last, values));
+        if met_before.is_none() && values.len() > 16 * codes.len() {
+            self.dictionary = Some((values.clone(), Vec::new()));
+            return self.number_flat(&values.take(codes), mode);
+        }
+        let mut entry_ids = met_before.map(|(_, ids)| ids).unwrap_or_default();
+        if entry_ids.is_empty() {
+            memory::reserve_for::<u32>(values.len())?;
+            entry_ids = vec![UNSEEN; values.len()];
+        }
+        let mut ids = gather(&entry_ids, codes);
+        if ids.iter().fold(false, |any, id| any | (*id == UNSEEN)) {
+            let mut unseen = gather(codes, &bits::rows(&bits::collect(&ids, |id| id == UNSEEN)));
+            unseen.retain(|code| std::mem::replace(&mut entry_ids[*code as usize], NO_ROW) == UNSEEN);
+            for (code, id) in unseen.iter().zip(self.number_flat(&values.take(&unseen), mode)?) {
+                entry_ids[*code as usize] = id;
+            }
+            ids = gather(&entry_ids, codes);
+        }
+        self.dictionary = Some((values.clone(), entry_ids));
+        Ok(ids)
+    }
+
+    fn number_flat(&mut self, keys: &Vector, mode: Mode) -> Result<Vec<u32>> {
+        let Some(nulls) = keys.nulls() else { return self.number_valid(keys, mode) };
+        if mode == Mode::Insert && self.null_id.is_none() {
+            // Keys ahead of the first NULL get their ids before it does.
+            let first_null = nulls.iter().position(|valid| !valid).unwrap_or(0);
+            self.number_valid(&keys.slice(0, first_null), mode)?;
+            self.null_id = Some(match Keys::of(&keys.slice(0, 0)) {
+                Keys::Ints(_) => self.ints.skip_id(),
+                Keys::Strings(_) => self.strings.skip_id(),
+            });
+        }
+        let valid_rows = bits::rows(nulls.inner());
+        let mut ids = vec![self.null_id.unwrap_or(NO_ROW); keys.len()];
+        for (row, id) in valid_rows.iter().zip(self.number_valid(&keys.take(&valid_rows), mode)?) {
+            ids[*row as usize] = id;
+        }
+        Ok(ids)
+    }
+
+    fn number_valid(&mut self, keys: &Vector, mode: Mode) -> Result<Vec<u32>> {
+        let mut ids = Vec::with_capacity(keys.len());
+        match (Keys::of(keys), mode) {
+            (Keys::Ints(keys), Mode::Insert) => self.ints.insert(&keys, &mut ids)?,
+            (Keys::Strings(keys), Mode::Insert) => self.strings.insert(&keys, &mut ids)?,
+            (Keys::Ints(keys), Mode::Find) => ids = self.ints.find(&keys),
+            (Keys::Strings(keys), Mode::Find) => ids = self.strings.find(&keys),
+        }
+        Ok(ids)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use tabquery_columns::{Type, Value};
+
+    fn key() -> impl Strategy<Value = (Option<i64>, Option<String>)> {
+        let int = prop_oneof![-3i64..3, 0i64..3000, Just(i64::MIN), Just(i64::MAX), any::<i64>()];
+        (proptest::option::of(int), proptest::option::of("[ab]{0,11}"))
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig::with_cases(48))]
+        #[test]
+        fn ids_follow_first_appearance(rows in proptest::collection::vec(key(), 1..700), batch in 1usize..300) {
+            let ints: Vec<Value> = rows.iter().map(|row| row.0.into()).collect();
+            let texts: Vec<Value> = rows.iter().map(|row| row.1.clone().into()).collect();
+            let texts = Rc::new(Vector::from_values(&Type::String, &texts));
+            let all = [Vector::from_values(&Type::Int64, &ints), Vector::dictionary((0..rows.len() as u32).collect::<Vec<_>>(), &texts)];
+            let mut seen = Vec::new();
+            let expected: Vec<u32> = rows.iter().map(|row| {
+                seen.iter().position(|known| *known == row).unwrap_or_else(|| { seen.push(row); seen.len() - 1 }) as u32
+            }).collect();
+
+            let (mut index, mut ids) = (KeyIndex::default(), Vec::new());
+            for start in (0..rows.len()).step_by(batch) {
+                ids.extend(index.insert(&all.clone().map(|keys| keys.slice(start, batch.min(rows.len() - start)))).unwrap());
+            }
+            assert_eq!(ids, expected);
+            assert_eq!(first_rows(&ids, 0).len(), seen.len());
+            assert_eq!(index.find(&all).unwrap(), expected);
+            let absent = Vector::constant(&Type::String, &"c".into(), rows.len());
+            assert!(index.find(&[all[0].clone(), absent]).unwrap().iter().all(|id| *id == NO_ROW));
+        }
+    }
+}

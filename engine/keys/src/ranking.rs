@@ -1,0 +1,157 @@
+//! Keeps rows and gives them back by group and in order. Where only the first few of each group are
+//! wanted it holds little more than those, so one piece serves ORDER BY with LIMIT, ordered
+//! aggregates such as `ARRAY_AGG(x ORDER BY y LIMIT 1)`, and HAVING MAX.
+
+use crate::{Direction, SortKey, Sorted, Words, sort};
+use tabquery_columns::job::Task;
+use tabquery_columns::{Batch, Data, Result, Type, Vector, bits, gather, memory};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Keep {
+    All,
+    First(usize),
+    /// The rows that tie with the first.
+    Best,
+}
+
+pub struct Ranking {
+    types: Vec<Type>,
+    /// Positions among the columns.
+    keys: Vec<(usize, Direction)>,
+    keep: Keep,
+    batches: Vec<Batch>,
+    groups: Vec<u32>,
+    /// How many rows the last trim left.
+    settled: usize,
+    /// For each group, the worst leading word that can still be kept.
+    cutoffs: Vec<u64>,
+}
+
+/// The rows kept. Those of group `g` are `batch.take(&order[offsets[g]..offsets[g + 1]])`.
+pub struct Ranked {
+    pub batch: Batch,
+    pub order: Vec<u32>,
+    pub offsets: Vec<u32>,
+}
+
+impl Ranked {
+    /// The group at each position of `order`.
+    pub fn groups(&self) -> Vec<u32> {
+        let mut groups = Vec::with_capacity(self.order.len());
+        self.offsets.iter().skip(1).zip(0..).for_each(|(end, group)| groups.resize(*end as usize, group));
+        groups
+    }
+}
+
+impl Ranking {
+    pub fn new(types: Vec<Type>, keys: Vec<(usize, Direction)>, keep: Keep) -> Ranking {
+        Ranking { types, keys, keep, batches: Vec::new(), groups: Vec::new(), settled: 0, cutoffs: Vec::new() }
+    }
+
+    /// `groups` has an id below `group_count` for each row.
+    pub async fn push(&mut self, batch: Batch, groups: &[u32], group_count: usize, task: &Task) -> Result<()> {
+        if self.cutoffs.is_empty() {
+            self.groups.extend_from_slice(groups);
+            self.batches.push(batch);
+        } else {
+            self.cutoffs.resize(group_count, u64::MAX);
+            let (words, cutoffs) = (self.leading_words(&batch), &self.cutoffs);
+            let rows = bits::rows(&bits::collect_pairs(&words, groups, |word, group| word <= cutoffs[group as usize]));
+            if !rows.is_empty() {
+                self.groups.extend(gather(groups, &rows));
+                self.batches.push(batch.take(&rows));
+            }
+        }
+        let fewest = if let Keep::First(count) = self.keep { count } else { 1 };
+        let is_due = self.groups.len() / 2 > self.settled.max(fewest).max(group_count).max(512)
+            || self.batches.len() > 256 + self.settled;
+        if self.keep != Keep::All && self.groups.len() > fewest && is_due {
+            self.trim(group_count, fewest, task).await?;
+        }
+        Ok(())
+    }
+
+    /// With one group: the first key of the last row that is kept so far, once there are enough.
+    pub fn worst_kept(&self) -> Option<Vector> {
+        let is_full = self.keep == Keep::First(self.settled) && self.settled > 0;
+        is_full.then(|| self.batches[0].columns[self.keys[0].0].slice(self.settled - 1, 1))
+    }
+
+    async fn trim(&mut self, group_count: usize, fewest: usize, task: &Task) -> Result<()> {
+        let ranked = self.finish(group_count, task).await?;
+        let kept = Batch::concat(&self.types, &[ranked.batch.take(&ranked.order)])?;
+        let words = self.leading_words(&kept);
+        let cutoff = |ends: &[u32]| {
+            if (ends[1] - ends[0]) as usize >= fewest.max(1) { words[ends[1] as usize - 1] } else { u64::MAX }
+        };
+        self.cutoffs = ranked.offsets.windows(2).map(cutoff).collect();
+        if self.keys.is_empty() {
+            // Without an order a full group takes no more rows: they all have word 1.
+            self.cutoffs.iter_mut().filter(|cutoff| **cutoff == 1).for_each(|cutoff| *cutoff = 0);
+        }
+        (self.groups, self.settled, self.batches) = (ranked.groups(), kept.rows, vec![kept]);
+        Ok(())
+    }
+
+    /// A word for each row, such that a row with a greater one sorts later.
+    fn leading_words(&self, batch: &Batch) -> Vec<u64> {
+        let Some((column, direction)) = self.keys.first() else { return vec![1; batch.rows] };
+        let (values, mut words) = (batch.columns[*column].flatten(), Vec::new());
+        match values.data() {
+            Data::Numeric(wide) => {
+                words.extend(wide.iter().map(|value| (*value).clamp(i64::MIN.into(), i64::MAX.into()) as u64 ^ 1 << 63))
+            }
+            _ => Words(&values).read(&(0..batch.rows as u32).collect::<Vec<_>>(), 0, &mut words),
+        }
+        if direction.descending {
+            words.iter_mut().for_each(|word| *word = !*word);
+        }
+        for row in values.nulls().map(|nulls| bits::rows(&!nulls.inner())).unwrap_or_default() {
+            words[row as usize] = if direction.nulls_first { 0 } else { u64::MAX };
+        }
+        words
+    }
+
+    /// Takes the rows out.
+    pub async fn finish(&mut self, group_count: usize, task: &Task) -> Result<Ranked> {
+        let batch = Batch::gather(&self.types, std::mem::take(&mut self.batches), task).await?;
+        let groups = std::mem::take(&mut self.groups);
+        memory::reserve_for::<u64>(batch.rows + group_count)?;
+        let mut keys = Vec::new();
+        if group_count > 1 {
+            let ids: Vec<i64> = groups.iter().map(|group| i64::from(*group)).collect();
+            keys.push(SortKey { values: ids.into(), direction: Direction::ASCENDING });
+        }
+        keys.extend(
+            self.keys
+                .iter()
+                .map(|(at, direction)| SortKey { values: batch.columns[*at].clone(), direction: *direction }),
+        );
+        let wanted = match self.keep {
+            Keep::First(count) if group_count == 1 => count,
+            _ => batch.rows,
+        };
+        let Sorted { rows: mut order, breaks } = sort(&keys, batch.rows, 0..wanted, task).await?;
+
+        let mut offsets = vec![0u32; group_count + 1];
+        groups.iter().for_each(|group| offsets[*group as usize + 1] += 1);
+        let (mut read, mut written) = (0, 0);
+        for offset in &mut offsets[1..] {
+            let size = *offset as usize;
+            let kept = match self.keep {
+                Keep::All => size,
+                Keep::First(count) => size.min(count),
+                Keep::Best => {
+                    size.min(1) + breaks[read..read + size].iter().skip(1).take_while(|at| **at == Sorted::TIED).count()
+                }
+            };
+            if read != written {
+                order.copy_within(read..read + kept, written);
+            }
+            (read, written) = (read + size, written + kept);
+            *offset = written as u32;
+        }
+        order.truncate(written);
+        Ok(Ranked { batch, order, offsets })
+    }
+}

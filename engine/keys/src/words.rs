@@ -1,0 +1,58 @@
+//! Orderable values as sequences of 64-bit words that compare as the values do.
+
+use tabquery_columns::{Data, Interval, Vector, float_rank};
+
+/// Reads the words of a flat vector. NULL rows give arbitrary ones.
+pub struct Words<'a>(pub &'a Vector);
+
+const SIGN: u64 = 1 << 63;
+const BYTES_PER_WORD: usize = 7;
+
+impl Words<'_> {
+    /// Appends word number `depth` of each of `rows`.
+    pub fn read(&self, rows: &[u32], depth: usize, out: &mut Vec<u64>) {
+        let rows = rows.iter().map(|row| *row as usize);
+        match self.0.data() {
+            Data::Bool(bits) => out.extend(rows.map(|row| u64::from(bits.value(row)))),
+            Data::Int(values) => out.extend(rows.map(|row| values[row] as u64 ^ SIGN)),
+            Data::Float(values) => out.extend(rows.map(|row| float_rank(values[row]) as u64 ^ SIGN)),
+            Data::Interval(values) => {
+                out.extend(rows.map(|row| Interval::from_bits(values[row]).total_micros() as u64 ^ SIGN));
+            }
+            Data::Numeric(values) => out.extend(rows.map(|row| wide_word(&values[row].to_be_bytes(), depth))),
+            Data::BigNumeric(values) => out.extend(rows.map(|row| wide_word(&values[row].to_be_bytes(), depth))),
+            Data::Bytes(strings) => {
+                let bytes = strings.bytes.as_slice();
+                out.extend(rows.map(|row| {
+                    let range = strings.ranges.get(row);
+                    let start = range.end.min(range.start + depth * BYTES_PER_WORD);
+                    text_word(&bytes[start..], range.end - start)
+                }));
+            }
+            _ => out.extend(rows.map(|_| 0)),
+        }
+    }
+
+    /// Whether values that share `word` at `depth` may differ in a later word.
+    pub fn continues(&self, depth: usize, word: u64) -> bool {
+        match self.0.data() {
+            Data::Numeric(_) => depth < 1,
+            Data::BigNumeric(_) => depth < 3,
+            Data::Bytes(_) => word as u8 as usize > BYTES_PER_WORD,
+            _ => false,
+        }
+    }
+}
+
+fn wide_word(big_endian: &[u8], depth: usize) -> u64 {
+    u64::from_be_bytes(big_endian.as_chunks::<8>().0[depth]) ^ if depth == 0 { SIGN } else { 0 }
+}
+
+/// Up to seven bytes of the `len` at the start of `bytes`, then how many are left, up to eight.
+#[inline]
+fn text_word(bytes: &[u8], len: usize) -> u64 {
+    let block =
+        bytes.first_chunk::<8>().copied().unwrap_or_else(|| std::array::from_fn(|at| *bytes.get(at).unwrap_or(&0)));
+    let kept = !(u64::MAX >> (8 * len.min(BYTES_PER_WORD)));
+    u64::from_be_bytes(block) & kept | len.min(BYTES_PER_WORD + 1) as u64
+}

@@ -1,0 +1,13 @@
+//! The logical plan: what the binder makes, the optimizer rewrites and the executor runs. Start at [`Node`].
+//!
+//! Invariant: columns are bound by id, and each is defined by exactly one node.
+//! Invariant: the binder bounds a plan's depth, so passes may recurse.
+
+mod node;
+mod scan;
+mod walk;
+
+pub use node::{AggregateCall, ApplyKind, JoinKind, Modifiers, Node, Plan, Query, SharedId, SortExpr, WindowCall};
+pub use scan::{ExternalSource, Scan, ScanColumn, ScanField, Shard, Source};
+pub use tabquery_keys::Direction;
+pub use walk::{ColumnSet, uses_any, uses_only};

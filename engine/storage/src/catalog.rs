@@ -1,0 +1,118 @@
+//! Names, and what they stand for.
+
+use crate::Table;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::fmt;
+use std::rc::Rc;
+use tabquery_columns::{Error, Reason, Result};
+
+/// `OPTIONS (…)` by lower-case name: each value's type and its text as a SQL literal.
+pub type Options = BTreeMap<String, (tabquery_columns::Type, String)>;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct DatasetName {
+    pub project: String,
+    pub dataset: String,
+}
+
+/// The full name of a table, view or routine.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct TableName {
+    pub dataset: DatasetName,
+    pub table: String,
+}
+
+/// As BigQuery's messages write it: `project:dataset`.
+impl fmt::Display for DatasetName {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}:{}", self.project, self.dataset)
+    }
+}
+
+impl fmt::Display for TableName {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}.{}", self.dataset, self.table)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum RoutineKind {
+    Function,
+    TableFunction,
+    Procedure,
+}
+
+/// Kept as text and parsed where it is used, so the stored form does not depend on the syntax tree.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Routine {
+    pub name: TableName,
+    pub kind: RoutineKind,
+    /// The whole CREATE statement.
+    pub definition: String,
+    /// Microseconds since the Unix epoch.
+    pub created: i64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Dataset {
+    pub name: DatasetName,
+    pub options: Options,
+    pub case_insensitive: bool,
+    pub created: i64,
+    pub modified: i64,
+    /// By [`Dataset::key`].
+    pub tables: BTreeMap<String, Rc<Table>>,
+    pub routines: BTreeMap<String, Rc<Routine>>,
+}
+
+impl Dataset {
+    /// The key in `tables` of a table's name.
+    pub fn key(&self, table: &str) -> String {
+        if self.case_insensitive { table.to_lowercase() } else { table.to_owned() }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Catalog {
+    pub datasets: BTreeMap<DatasetName, Rc<Dataset>>,
+}
+
+impl Catalog {
+    pub fn dataset(&self, name: &DatasetName) -> Result<&Rc<Dataset>> {
+        let siblings = || self.datasets.values().filter(|each| each.name.project == name.project);
+        let folded =
+            || siblings().find(|each| each.case_insensitive && each.name.dataset.eq_ignore_ascii_case(&name.dataset));
+        self.datasets.get(name).or_else(folded).ok_or_else(|| {
+            Error::new(Reason::NotFound, format!("Not found: Dataset {name} was not found in location US"))
+                .suggest(&name.dataset, siblings().map(|each| &each.name.dataset))
+        })
+    }
+
+    pub fn dataset_mut(&mut self, name: &DatasetName) -> Result<&mut Dataset> {
+        let exact = self.dataset(name)?.name.clone();
+        Ok(Rc::make_mut(self.datasets.entry(exact).or_default()))
+    }
+
+    pub fn table(&self, name: &TableName) -> Result<&Rc<Table>> {
+        let dataset = self.dataset(&name.dataset)?;
+        dataset.tables.get(&dataset.key(&name.table)).ok_or_else(|| {
+            Error::new(Reason::NotFound, format!("Not found: Table {name} was not found in location US"))
+                .suggest(&name.table, dataset.tables.values().map(|table| &table.name.table))
+        })
+    }
+
+    /// Adds `table`, or replaces the one of its name.
+    pub fn put_table(&mut self, table: Table) -> Result<()> {
+        let dataset = self.dataset_mut(&table.name.dataset)?;
+        dataset.tables.insert(dataset.key(&table.name.table), Rc::new(table));
+        Ok(())
+    }
+
+    pub fn remove_table(&mut self, name: &TableName) -> Result<()> {
+        self.table(name)?;
+        let dataset = self.dataset_mut(&name.dataset)?;
+        dataset.tables.remove(&dataset.key(&name.table));
+        Ok(())
+    }
+}
