@@ -1,5 +1,6 @@
 //! Parquet, read a row group at a time. Only the footer and the column chunks that are needed are fetched.
 
+use crate::reader::Pruner;
 use crate::source::Source;
 use arrow_array::{RecordBatch, RecordBatchOptions};
 use arrow_schema::{DataType, Field as ArrowField, FieldRef, Fields, Schema, SchemaRef, TimeUnit};
@@ -118,11 +119,10 @@ impl ParquetFile {
     }
 
     /// Reads `columns`, which must be in the file's order, from the row groups that `may_match` lets through.
-    /// It is given a way to ask for a column's bounds in the group.
     pub fn read(
         self,
         columns: &[usize],
-        may_match: &dyn Fn(&dyn Fn(usize) -> Option<(Value, Value)>) -> bool,
+        may_match: Pruner,
     ) -> Result<ParquetReader> {
         let all = self.metadata.metadata().row_groups();
         let groups: Vec<usize> =

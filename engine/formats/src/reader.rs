@@ -11,7 +11,7 @@ use crate::text::{TextReader, WINDOW_BYTES};
 use crate::{csv, json};
 use arrow_array::RecordBatch;
 use std::rc::Rc;
-use tabquery_columns::job::Task;
+use tabquery_columns::job::{BoxFuture, Task};
 use tabquery_columns::{BATCH_ROWS, Batch, Error, Field, Result, Value};
 
 pub enum Event {
@@ -20,8 +20,7 @@ pub enum Event {
     Rows(Batch),
 }
 
-/// Says whether rows may be wanted, given a way to ask for the least and greatest value of each column of
-/// [`Selection::only`] among them.
+/// Says whether rows may be wanted, given a way to ask for the least and greatest value of a column among them.
 pub type Pruner<'a> = &'a dyn Fn(&dyn Fn(usize) -> Option<(Value, Value)>) -> bool;
 
 /// What to take from a file. By default, everything, with the types that it has.
@@ -31,6 +30,7 @@ pub struct Selection<'a> {
     pub wanted: Option<&'a [Wanted]>,
     /// The positions in `wanted` of the columns to give.
     pub only: Option<&'a [usize]>,
+    /// Its columns are those of `only`.
     pub pruner: Option<Pruner<'a>>,
 }
 
@@ -74,12 +74,12 @@ impl Source for WithHead {
         start: u64,
         length: usize,
         is_last_use: bool,
-    ) -> tabquery_columns::job::BoxFuture<'_, Result<Vec<u8>>> {
+    ) -> BoxFuture<'_, Result<Vec<u8>>> {
         let is_held = start + length as u64 <= self.head.len() as u64 || self.head.len() < PIECE_BYTES;
         if is_held { self.head.read(start, length, false) } else { self.source.read(start, length, is_last_use) }
     }
 
-    fn size(&self) -> tabquery_columns::job::BoxFuture<'_, Result<u64>> {
+    fn size(&self) -> BoxFuture<'_, Result<u64>> {
         self.source.size()
     }
 }
