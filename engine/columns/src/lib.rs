@@ -16,7 +16,8 @@ mod value;
 mod vector;
 
 pub use arrow_buffer::{
-    BooleanBuffer, BooleanBufferBuilder, Buffer, NullBuffer, NullBufferBuilder, ScalarBuffer, i256,
+    ArrowNativeType, BooleanBuffer, BooleanBufferBuilder, Buffer, NullBuffer, NullBufferBuilder, ScalarBuffer,
+    ToByteSlice, i256,
 };
 pub use batch::{BATCH_ROWS, Batch};
 pub use builder::Builder;

@@ -1,7 +1,7 @@
 //! Names, and what they stand for.
 
-use crate::Table;
-use serde::{Deserialize, Serialize};
+use crate::{StoredFile, Table};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::rc::Rc;
@@ -54,7 +54,8 @@ pub struct Routine {
     pub created: i64,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Dataset {
     pub name: DatasetName,
     pub options: Options,
@@ -73,9 +74,25 @@ impl Dataset {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+/// Its serde form is the saved one: a field added here, or in a type it holds, needs a default.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Catalog {
+    #[serde(serialize_with = "as_list", deserialize_with = "by_name")]
     pub datasets: BTreeMap<DatasetName, Rc<Dataset>>,
+    /// By address.
+    pub files: Rc<BTreeMap<String, Rc<StoredFile>>>,
+}
+
+fn as_list<S: Serializer>(datasets: &BTreeMap<DatasetName, Rc<Dataset>>, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(datasets.values())
+}
+
+fn by_name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<DatasetName, Rc<Dataset>>, D::Error> {
+    Ok(Vec::<Rc<Dataset>>::deserialize(deserializer)?
+        .into_iter()
+        .map(|dataset| (dataset.name.clone(), dataset))
+        .collect())
 }
 
 impl Catalog {

@@ -1,13 +1,15 @@
 //! A run of a table's rows, stored column by column.
 
 use crate::encode::encode;
+use crate::saved::Place;
 use crate::{Encoded, Partition, Rows, Shape, Stats};
+use serde::{Deserialize, Serialize};
 use std::cell::OnceCell;
 use std::rc::Rc;
 use tabquery_columns::job::Task;
 use tabquery_columns::{Batch, Error, Result, Type, Vector};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Chunk {
     pub rows: usize,
     /// A chunk never spans partitions.
@@ -15,6 +17,7 @@ pub struct Chunk {
     /// When its newest row was written, in microseconds since the Unix epoch.
     pub written: i64,
     /// One for each column of the table.
+    #[serde(with = "crate::saved::links")]
     pub segments: Vec<Rc<Segment>>,
 }
 
@@ -23,12 +26,22 @@ pub struct Chunk {
 pub struct Segment {
     pub stats: Stats,
     data: OnceCell<Encoded>,
+    /// Set once it is in storage.
+    pub(crate) place: OnceCell<Place>,
 }
 
 impl Segment {
     pub fn new(ty: &Type, values: &Vector) -> Result<Segment> {
         let (data, stats) = encode(ty, values)?;
-        Ok(Segment { stats, data: data.into() })
+        Ok(Segment::holding(stats, data))
+    }
+
+    pub(crate) fn holding(stats: Stats, data: Encoded) -> Segment {
+        Segment { stats, data: data.into(), place: OnceCell::new() }
+    }
+
+    pub(crate) fn at(stats: Stats, place: Place) -> Segment {
+        Segment { stats, data: OnceCell::new(), place: place.into() }
     }
 
     /// The data, if it is in memory.
@@ -36,8 +49,22 @@ impl Segment {
         self.data.get()
     }
 
-    pub async fn load(&self, _task: &Task) -> Result<&Encoded> {
-        self.loaded().ok_or_else(|| Error::internal("a segment has no data"))
+    /// The data, which stays in memory from now on.
+    pub async fn load(&self, task: &Task) -> Result<&Encoded> {
+        if let Some(data) = self.loaded() {
+            return Ok(data);
+        }
+        let data = self.peek(task).await?;
+        Ok(self.data.get_or_init(|| data))
+    }
+
+    /// A copy of the data, which is not kept if it comes from storage.
+    pub(crate) async fn peek(&self, task: &Task) -> Result<Encoded> {
+        match (self.loaded(), self.place.get()) {
+            (Some(data), _) => Ok(data.clone()),
+            (None, Some(place)) => place.read(task).await,
+            (None, None) => Err(Error::internal("a segment has no data")),
+        }
     }
 }
 

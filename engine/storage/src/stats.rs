@@ -1,7 +1,7 @@
 //! What is known about a stored column without reading it.
 
 use crate::Shape;
-use tabquery_columns::{Type, Value};
+use tabquery_columns::{Data, Type, Value, Vector, bits};
 use tabquery_keys::Sketch;
 
 #[derive(Clone, Debug, Default)]
@@ -38,4 +38,17 @@ pub(crate) fn fixed_bytes(ty: &Type) -> u64 {
         Type::Numeric | Type::Interval | Type::Range(_) => 16,
         Type::BigNumeric => 32,
     }
+}
+
+/// BigQuery's size of values that are not stored.
+pub fn logical_bytes(ty: &Type, values: &Vector) -> u64 {
+    let present =
+        values.logical_nulls().map_or_else(|| values.clone(), |nulls| values.take(&bits::rows(nulls.inner())));
+    let present = present.flatten();
+    let contents = match (ty, present.data()) {
+        (Type::Array(element), Data::List(lists)) => logical_bytes(element, &lists.used_elements()),
+        (_, Data::Bytes(strings)) => strings.ranges.total(),
+        _ => ty.fields().iter().enumerate().map(|(at, field)| logical_bytes(&field.ty, &present.field(at))).sum(),
+    };
+    contents + fixed_bytes(ty) * present.len() as u64
 }

@@ -28,10 +28,28 @@ pub enum TableKind {
     #[default]
     Table,
     /// `default_dataset` is the one in force when the view was made.
-    View { sql: String, default_dataset: Option<crate::DatasetName> },
+    View {
+        sql: String,
+        default_dataset: Option<crate::DatasetName>,
+    },
+    External(External),
 }
 
-#[derive(Clone, Debug, Default)]
+/// Where an external table's rows are in the file store, and how they are spelled.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct External {
+    /// Each may have one `*`.
+    pub uris: Vec<String>,
+    /// The load options, as JSON.
+    pub reading: String,
+    /// Set for a Hive table, which INSERT can write: the folder of its files.
+    pub location: Option<String>,
+    /// The codec of the files that INSERT writes.
+    pub compression: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Table {
     pub name: TableName,
     pub kind: TableKind,

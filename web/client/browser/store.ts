@@ -75,15 +75,18 @@ export async function openIndexedDb(name: string): Promise<Store> {
     unlock();
     throw error;
   }
+  /** IndexedDB reads whole values, and a chunk's columns are asked for one after another. */
+  let latest: { key: string; bytes?: Bytes } | undefined;
   const reading = (table: string) => database.transaction(table).objectStore(table);
 
   return {
     readManifest: async () => (await resultOf(reading(ROOT).get("manifest"))) ?? NO_BYTES,
     keys: async () => (await resultOf(reading(BLOBS).getAllKeys())).map(String),
     async read(key, start, end) {
-      const bytes: Bytes | undefined = await resultOf(reading(BLOBS).get(key));
+      if (latest?.key !== key) latest = { key, bytes: await resultOf(reading(BLOBS).get(key)) };
+      const { bytes } = latest;
       if (!bytes) throw invalid(`The storage "${name}" is damaged: its part ${key} is missing`);
-      return start === undefined ? bytes : bytes.slice(start, end);
+      return bytes.slice(start, end);
     },
     write: (key, bytes) => change((blobs) => blobs.put(bytes, key), "strict"),
     writeManifest: (bytes) => change((_, root) => root.put(bytes, "manifest"), "strict"),

@@ -112,7 +112,8 @@ fn array_of(ty: &Type, data_type: &DataType, vector: &Vector) -> Result<ArrayRef
             lists.ranges = without_nulls(&lists.ranges, vector);
             memory::reserve(32 * lists.ranges.total())?;
             let elements = array_of(element, field.data_type(), &lists.used_elements())?;
-            ListArray::try_new(field.clone(), offsets_of(&lists.ranges), elements, nulls)
+            // BigQuery gives a NULL array as an empty one.
+            ListArray::try_new(field.clone(), offsets_of(&lists.ranges), elements, None)
                 .map(|array| Arc::new(array) as _)
         }
         (_, DataType::Struct(fields)) => {
