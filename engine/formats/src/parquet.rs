@@ -119,11 +119,7 @@ impl ParquetFile {
     }
 
     /// Reads `columns`, which must be in the file's order, from the row groups that `may_match` lets through.
-    pub fn read(
-        self,
-        columns: &[usize],
-        may_match: Pruner,
-    ) -> Result<ParquetReader> {
+    pub fn read(self, columns: &[usize], may_match: Pruner) -> Result<ParquetReader> {
         let all = self.metadata.metadata().row_groups();
         let groups: Vec<usize> =
             (0..all.len()).filter(|at| may_match(&|column| self.bounds(&all[*at], column))).collect();

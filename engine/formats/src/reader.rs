@@ -69,12 +69,7 @@ struct WithHead {
 }
 
 impl Source for WithHead {
-    fn read(
-        &self,
-        start: u64,
-        length: usize,
-        is_last_use: bool,
-    ) -> BoxFuture<'_, Result<Vec<u8>>> {
+    fn read(&self, start: u64, length: usize, is_last_use: bool) -> BoxFuture<'_, Result<Vec<u8>>> {
         let is_held = start + length as u64 <= self.head.len() as u64 || self.head.len() < PIECE_BYTES;
         if is_held { self.head.read(start, length, false) } else { self.source.read(start, length, is_last_use) }
     }

@@ -93,6 +93,7 @@ fn untidy_files_give_the_table_of_their_clean_twin() {
         format!("Sales report\nMade on Monday\n\n{clean}"),
         format!("Sales report,,\n,,\n{clean}"),
         format!("sep=,\n{clean}"),
+        format!(",,When\n{clean}"),
         clean.replace("2024-01-31", "31/01/2024").replace("2024-02-01", "01/02/2024"),
         clean.replace("2024-01-31", "1/31/24").replace("2024-02-01", "2/1/24"),
         clean.replace("2024-01-31", "31.01.2024").replace("2024-02-01", "2024/2/1"),
@@ -129,6 +130,7 @@ fn detection_loses_nothing() {
             r#"a INT64, b STRING | NULL, "x" | NULL, '5" nail' | 1, '5" nail'"#,
         ),
         ("a,b\n\"\",\"x\ny\"\n,z", r#"a STRING, b STRING | "", "x\ny" | NULL, "z""#),
+        ("x\n(1.5)\n2.5-\n\u{2212}3", "x FLOAT64 | -1.5 | -2.5 | -3.0"),
         ("ok\nTRUE\nfalse", "ok BOOL | true | false"),
     ];
     for (file, table) in cases {

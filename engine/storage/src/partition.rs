@@ -51,6 +51,14 @@ impl TimeUnit {
 }
 
 impl Partitioning {
+    pub fn column_mut(&mut self) -> Option<&mut usize> {
+        if let Partitioning::Time { column, .. } | Partitioning::Range { column, .. } = self {
+            Some(column)
+        } else {
+            None
+        }
+    }
+
     pub fn column(&self) -> Option<usize> {
         match self {
             Partitioning::Time { column, .. } | Partitioning::Range { column, .. } => Some(*column),

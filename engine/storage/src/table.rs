@@ -1,9 +1,9 @@
 //! One version of a table or view.
 
-use crate::{Chunk, Options, Partitioning, Shape, TableName};
+use crate::{Chunk, Options, Partitioning, Segment, Shape, TableName};
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
-use tabquery_columns::{Type, Value};
+use tabquery_columns::{Result, Type, Value, Vector};
 use tabquery_keys::Sketch;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -72,6 +72,16 @@ impl Table {
 
     pub fn column_position(&self, name: &str) -> Option<usize> {
         self.columns.iter().position(|column| column.name.eq_ignore_ascii_case(name))
+    }
+
+    /// Adds a column that is NULL in the rows so far.
+    pub fn add_column(&mut self, column: ColumnSchema) -> Result<()> {
+        for chunk in &mut self.chunks {
+            let nulls = Segment::new(&column.ty, &Vector::null(&column.ty, chunk.rows))?;
+            Rc::make_mut(chunk).segments.push(Rc::new(nulls));
+        }
+        self.columns.push(column);
+        Ok(())
     }
 
     pub fn types(&self) -> Vec<Type> {

@@ -88,7 +88,8 @@ pub fn find_dialect(text: &[u8], is_last: bool, options: &ReadOptions) -> Result
         let is_sound = |row: &&Row| ranges(**row).all(|range| !matches!(dialect.cell(text, range), Cell::Malformed));
         let (width, score) =
             mode(rows.iter().filter(is_sound).map(|row| row.count as usize).filter(|count| *count > 1));
-        let full = || rows.iter().filter(|row| row.count as usize == width);
+        // Given enough rows, the first is left out, as a header may be spaced otherwise.
+        let data = || rows.iter().filter(|row| row.count as usize == width).skip(usize::from(score > 2));
         // A character that only a few rows have is part of their values.
         let is_common = rows.iter().take(MOST_TITLE_ROWS).any(|row| row.count > 1)
             && (rows.iter().rev().take_while(|row| row.count > 1).count() >= rows.len().min(2)
@@ -96,12 +97,16 @@ pub fn find_dialect(text: &[u8], is_last: bool, options: &ReadOptions) -> Result
         if is_common && score > best.0 {
             let is_padding = |range: std::ops::Range<usize>| range.is_empty() || text[range.start] == b' ';
             dialect.is_padded = delimiter != b' '
-                && full().all(|row| ranges(*row).skip(1).all(is_padding))
-                && full().take(1).all(|row| ranges(*row).skip(1).any(|range| range.len() > 1));
+                && data().all(|row| ranges(*row).skip(1).all(is_padding))
+                && data().any(|row| ranges(*row).skip(1).any(|range| range.len() > 1));
             best = (score, dialect);
         }
     }
     Ok(best.1)
+}
+
+fn cells_at(rows: &[Sampled], at: usize) -> impl Iterator<Item = &[u8]> {
+    rows.iter().filter_map(move |row| row.cells.get(at)).map(|cell| cell.trim_ascii())
 }
 
 struct Judge<'a> {
@@ -124,11 +129,18 @@ impl Judge<'_> {
         *column.ty() != Type::String || (has_only_digits && !column.is_blank)
     }
 
-    fn is_header(&self, row: &Sampled, below: &[Sampled]) -> bool {
-        let column = |at: usize| below.iter().filter_map(move |row| row.cells.get(at)).map(|cell| cell.trim_ascii());
-        let (typed, texts): (Vec<_>, Vec<_>) = row.filled().partition(|(_, cell)| self.is_typed([*cell].into_iter()));
+    fn has_text_over_values(&self, row: &Sampled, below: &[Sampled]) -> bool {
         let is_marker =
             |cell: &[u8]| ["NA", "N/A", "NULL", "-"].iter().any(|marker| marker.as_bytes().eq_ignore_ascii_case(cell));
+        let texts = row.filled().filter(|(_, cell)| !is_marker(cell) && !self.is_typed([*cell].into_iter()));
+        texts
+            .filter(|(_, cell)| !self.null_markers.iter().any(|marker| marker == cell))
+            .any(|(at, _)| self.is_typed(cells_at(below, at)))
+    }
+
+    fn is_header(&self, row: &Sampled, below: &[Sampled]) -> bool {
+        let column = |at: usize| cells_at(below, at);
+        let typed: Vec<_> = row.filled().filter(|(_, cell)| self.is_typed([*cell].into_iter())).collect();
         if typed.is_empty() {
             return true;
         }
@@ -137,7 +149,7 @@ impl Judge<'_> {
         let is_series = typed.iter().all(|(at, cell)| is_period(cell) && !column(*at).any(is_period))
             && typed.windows(2).all(|pair| pair[0].1 != pair[1].1);
         (is_series && !below.is_empty())
-            || texts.iter().any(|(at, cell)| !is_marker(cell) && self.is_typed(column(*at)))
+            || self.has_text_over_values(row, below)
             || typed.iter().all(|(at, cell)| self.is_typed(column(*at)) && !self.is_typed(column(*at).chain([*cell])))
     }
 }
@@ -203,7 +215,14 @@ pub fn find_layout(
                         || (2 * filled <= widest && row.extent() == 2))
             };
             let titles = sample.iter().take(MOST_TITLE_ROWS).take_while(is_title).count();
-            [titles, 0].into_iter().find(|at| *at < sample.len() && is_header(*at))
+            // Headings over groups of columns look like a header with gaps, so it takes types below to tell.
+            let is_over_groups = sample.get(titles..).is_some_and(|rows| match rows {
+                [groups, header, below @ ..] => {
+                    2 * groups.filled().count() <= widest && judge.has_text_over_values(header, below)
+                }
+                _ => false,
+            });
+            [titles + usize::from(is_over_groups), 0].into_iter().find(|at| *at < sample.len() && is_header(*at))
         }
     };
 

@@ -38,6 +38,8 @@ struct CsvParser {
     is_detecting: bool,
     fields: Fields,
     blank_rows: u64,
+    /// The latest row starts with a word such as Total.
+    ends_in_total: bool,
 }
 
 fn null_markers(options: &ReadOptions) -> Vec<Vec<u8>> {
@@ -94,6 +96,7 @@ pub async fn open(
         is_detecting: wanted.is_none(),
         fields: Fields::default(),
         blank_rows: 0,
+        ends_in_total: false,
     };
     Ok(TextReader::new(stream, Box::new(parser), preamble, line_end))
 }
@@ -213,6 +216,11 @@ impl Parser for CsvParser {
         let mut used = self.fields.rows.last().map_or(0, |row| self.fields.end(*row).min(text.len()));
         window.check_utf8(used)?;
         let (rows, mut faults) = self.sort_rows(text);
+        if let Some(last) = rows.last() {
+            let first = self.dialect.value(text, self.fields.range(*last, 0)).to_ascii_lowercase();
+            self.ends_in_total =
+                [&b"total"[..], b"totals", b"total:", b"grand total", b"sum"].contains(&first.trim_ascii());
+        }
         if self.fields.is_quote_open {
             faults.push((used, format!("a quote is never closed, in {}", shown(&text[used..]))));
             used = text.len();
@@ -266,6 +274,9 @@ impl Parser for CsvParser {
     fn settle(&mut self, report: &mut Report) -> Result<()> {
         let names = self.fields().into_iter().map(|field| field.name);
         settle(&mut names.zip(self.columns.iter_mut().map(|column| &mut column.values)).collect::<Vec<_>>(), report)?;
+        if self.ends_in_total {
+            report.detected.notes.push("The last row looks like a total, and was loaded as data.".into());
+        }
         if self.blank_rows > 0 {
             report.detected.notes.push(format!("Rows with only delimiters were left out: {}.", self.blank_rows));
         }

@@ -171,7 +171,15 @@ impl Spelling {
     }
 
     fn read_number(&self, reading: &Reading, text: &[u8], is_guess: bool) -> Option<Read> {
-        let Some(number) = Number::read(text, reading.convention.separator()) else {
+        let separator = reading.convention.separator();
+        let magnitude = match text {
+            // An accountant's brackets and trailing minus, and the typographic minus sign.
+            [b'(', digits @ .., b')'] | [digits @ .., b'-'] if !is_guess || digits.contains(&separator) => Some(digits),
+            _ => text.strip_prefix("\u{2212}".as_bytes()),
+        };
+        let negative = magnitude.map(|digits| [b"-", digits].concat());
+        let text = negative.as_deref().unwrap_or(text);
+        let Some(number) = Number::read(text, separator) else {
             let is_special =
                 [&b"NaN"[..], b"nan", b"inf", b"-inf", b"Inf", b"-Inf", b"Infinity", b"-Infinity"].contains(&text);
             return text::parse_float(text)

@@ -145,7 +145,8 @@ fn a_failure_at_any_step_leaves_the_state_before_or_after() {
 fn damage_and_newer_versions_are_refused_and_left_alone() {
     let mut whole = Disk::default();
     whole.write("a", 5).unwrap();
-    let faults: [(fn(&mut Disk), &str); 6] = [
+    type Fault = fn(&mut Disk);
+    let faults: [(Fault, &str); 6] = [
         (|disk| disk.manifest[8] = 2, "format version 2"),
         (|disk| disk.manifest[40] ^= 1, "checksum"),
         (|disk| disk.manifest.clear(), "manifest is missing"),
