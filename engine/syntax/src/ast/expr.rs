@@ -110,6 +110,8 @@ pub enum ExprKind {
     Struct {
         type_name: Option<Box<TypeName>>,
         fields: Vec<Aliased>,
+        /// The last form, whose fields have no names.
+        tuple: bool,
     },
     Subquery {
         kind: SubqueryKind,

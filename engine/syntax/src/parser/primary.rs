@@ -119,7 +119,7 @@ impl Parser<'_> {
         let rest = self.list(Self::expression)?;
         self.close_list(")")?;
         let fields = [first].into_iter().chain(rest).map(|expr| Aliased { expr, alias: None });
-        Ok(ExprKind::Struct { type_name: None, fields: fields.collect() })
+        Ok(ExprKind::Struct { type_name: None, fields: fields.collect(), tuple: true })
     }
 
     fn keyword_expression(&mut self) -> Result<ExprKind> {
@@ -174,7 +174,7 @@ impl Parser<'_> {
         }
         let field =
             |parser: &mut Self| Ok(Aliased { expr: parser.expression()?, alias: parser.after("AS", Self::ident)? });
-        Ok(ExprKind::Struct { type_name, fields: self.list_until(")", field)? })
+        Ok(ExprKind::Struct { type_name, fields: self.list_until(")", field)?, tuple: false })
     }
 
     fn case(&mut self) -> Result<ExprKind> {

@@ -1,0 +1,329 @@
+//! User-defined functions and table functions. A SQL body is bound anew for each call and inlined.
+
+use crate::Binder;
+use crate::binder::Text;
+use crate::deferred::interchangeable;
+use crate::expr::{Locals, is_repeatable};
+use crate::operand::Operand;
+use crate::query::Cte;
+use crate::scope::{Item, Names, Relation, position_of};
+use crate::types::plain_type;
+use std::rc::Rc;
+use tabquery_columns::{Error, Field, Result, Span, Type, fail};
+use tabquery_expressions::{Column, Expr, ExprKind};
+use tabquery_plan::{ApplyKind, Node, Plan};
+use tabquery_storage::{DatasetName, Routine};
+use tabquery_syntax::ast::{self, CreateRoutine, ParameterType, RoutineBody};
+
+/// The types of a JavaScript function.
+#[derive(Clone, Debug)]
+pub struct Signature {
+    pub parameters: Vec<Field>,
+    pub result: Type,
+}
+
+/// A routine that a call has named.
+pub(crate) struct Callee {
+    pub definition: Box<CreateRoutine>,
+    /// Such as "function shop.tax".
+    title: String,
+    home: Option<DatasetName>,
+}
+
+fn title(dataset: Option<&DatasetName>, definition: &CreateRoutine) -> String {
+    let name = definition.name.last();
+    dataset.map_or_else(|| format!("function {name}"), |dataset| format!("function {dataset}.{name}"))
+}
+
+impl Binder<'_> {
+    pub(crate) fn callee(&mut self, name: &ast::Path) -> Result<Option<Callee>> {
+        let Some(routine) = self.context.routine(name, self.text.home.as_ref()) else { return Ok(None) };
+        self.budget.spend(routine.definition.len())?;
+        let definition = parse_routine(&routine)?;
+        let home = (!definition.temporary).then(|| routine.name.dataset.clone());
+        Ok(Some(Callee { title: title(home.as_ref(), &definition), definition, home }))
+    }
+
+    /// Checks a function or table function that is being created in `home`, or a temporary one. Gives the type of a
+    /// function's result where that is known: a body with an ANY TYPE parameter is only checked when it is called.
+    pub fn check_routine(&mut self, definition: &CreateRoutine, home: Option<&DatasetName>) -> Result<Option<Type>> {
+        let callee =
+            Callee { definition: Box::new(definition.clone()), title: title(home, definition), home: home.cloned() };
+        let mut text = Text { home: callee.home.clone(), arguments_unknown: true, ..Text::default() };
+        let mut templated = false;
+        for (index, parameter) in definition.parameters.iter().enumerate() {
+            let name = &parameter.name;
+            if definition.parameters[..index].iter().any(|earlier| earlier.name.is(&name.name)) {
+                fail!(at name.span, "Duplicate argument name {name}");
+            }
+            match (&parameter.parameter_type, &definition.body) {
+                (ParameterType::Value(ty), _) => {
+                    text.arguments.columns.push(Item::of(&Column::new(&name.name, plain_type(ty)?)))
+                }
+                (ParameterType::Table(columns), RoutineBody::Query(_)) => {
+                    let columns =
+                        table_schema(columns)?.into_iter().map(|field| Item::of(&Column::new(&field.name, field.ty)));
+                    let input = Relation::new(Plan::unit(), Names::of_columns(columns.collect()));
+                    text.ctes.push(self.define_table(name, input).0);
+                }
+                (ParameterType::AnyType, RoutineBody::JavaScript(_)) => {
+                    fail!(at name.span, "Non-SQL functions do not support templated arguments")
+                }
+                (ParameterType::AnyType, _) | (ParameterType::AnyTable, RoutineBody::Query(_)) => templated = true,
+                _ => fail!(at name.span, "Only a table function can have a TABLE argument"),
+            }
+        }
+        match &definition.body {
+            RoutineBody::Procedure(_) => Ok(None),
+            RoutineBody::Query(_) if templated => Ok(None),
+            RoutineBody::Query(query) => {
+                self.in_text(callee.title.clone(), text, |binder| binder.table_body(&callee, query)).map(|_| None)
+            }
+            RoutineBody::Expression(body) | RoutineBody::Aggregate(body) if !templated => {
+                let bound = self.in_text(callee.title.clone(), text, |binder| binder.function_body(&callee, body))?;
+                Ok(Some(bound.ty))
+            }
+            _ => declared_result(definition),
+        }
+    }
+
+    pub(crate) fn call_routine(&mut self, callee: &Callee, call: &ast::Call, span: Span) -> Result<Expr> {
+        let definition = &callee.definition;
+        if call.safe {
+            fail!(at span, "SAFE with function {} is not supported", call.name);
+        }
+        let named = call.named_arguments.iter().map(|(name, value)| (Some(name), value));
+        let written: Vec<_> = call.arguments.iter().map(|value| (None, value)).chain(named).collect();
+        let mut arguments = Vec::new();
+        for (parameter, value) in definition.parameters.iter().zip(match_arguments(callee, &written, span)?) {
+            arguments.push(self.scalar_argument(callee, parameter, value)?);
+        }
+        match &definition.body {
+            RoutineBody::Expression(body) => self.inline(callee, body, arguments, span),
+            RoutineBody::Aggregate(body) => {
+                arguments
+                    .iter()
+                    .try_for_each(|argument| self.level.require_row_wise(argument, "an aggregate's argument"))?;
+                self.inline(callee, body, arguments, span)
+            }
+            RoutineBody::JavaScript(code) => {
+                let parameters = definition.parameters.iter().zip(&arguments);
+                let parameters =
+                    parameters.map(|(each, value)| Field::new(&each.name.name, value.ty.clone())).collect();
+                let result = declared_result(definition)?.ok_or_else(|| Error::internal("a UDF has no result type"))?;
+                let signature = Signature { parameters, result };
+                let function = match self.javascript.get(&callee.title) {
+                    Some(function) => function.clone(),
+                    None => self.context.javascript(definition, code, &signature)?,
+                };
+                self.javascript.insert(callee.title.clone(), function.clone());
+                Ok(Expr::new(ExprKind::Foreign(function), arguments, signature.result))
+            }
+            RoutineBody::Query(_) => fail!(at span, "Table-valued function is not expected here: {}", call.name),
+            RoutineBody::Procedure(_) => fail!(at span, "{} is a procedure; run it with CALL", call.name),
+        }
+    }
+
+    fn scalar_argument(&mut self, callee: &Callee, parameter: &ast::Parameter, value: &ast::Expr) -> Result<Expr> {
+        let operand = self.operand(value)?;
+        let ParameterType::Value(ty) = &parameter.parameter_type else { return Ok(operand.expr) };
+        let ty = plain_type(ty).map_err(|error| error.moved_to(value.span))?;
+        if !operand.coerces_to(&ty) {
+            let (title, name) = (&callee.title, &parameter.name);
+            fail!(at value.span, "No matching signature for {title}\n  Argument {name}: Unable to coerce type {} to expected type {ty}", operand.ty());
+        }
+        self.coerce(operand, &ty)
+    }
+
+    fn inline(&mut self, callee: &Callee, body: &ast::Expr, arguments: Vec<Expr>, span: Span) -> Result<Expr> {
+        let is_same = |(title, known, _): &&(String, Vec<Expr>, Expr)| {
+            *title == callee.title && interchangeable(&Vec::from_iter(known), &Vec::from_iter(&arguments))
+        };
+        if let Some((.., result)) = self.level.inlined.iter().find(is_same) {
+            self.budget.spend(result.size())?;
+            return Ok(result.clone());
+        }
+        let mut locals = Locals::new();
+        let named = callee.definition.parameters.iter().zip(arguments.clone());
+        let items = named.map(|(parameter, value)| locals.add(&parameter.name.name, value)).collect();
+        let text = Text { arguments: Names::of_columns(items), home: callee.home.clone(), ..Text::default() };
+        let cost = arguments.len();
+        let result = self.expand(callee.title.clone(), text, span, |binder| {
+            binder.deeper(cost, |binder| binder.function_body(callee, body))
+        })?;
+        let (mut deferred_any, mut volatile) = (false, false);
+        for deferred in locals.deferred_since(&mut self.level) {
+            deferred.plan.visit_mut(&mut |plan| plan.span = Some(span));
+            (deferred_any, volatile) = (true, volatile || deferred.plan.is_volatile());
+        }
+        let result = locals.close(result, &mut self.level, span);
+        if deferred_any && !volatile && !result.is_volatile() {
+            self.level.inlined.push((callee.title.clone(), arguments, result.clone()));
+        }
+        Ok(result)
+    }
+
+    fn function_body(&mut self, callee: &Callee, body: &ast::Expr) -> Result<Expr> {
+        let start = Locals::new();
+        let operand = self.operand(body)?;
+        let is_aggregate = matches!(callee.definition.body, RoutineBody::Aggregate(_));
+        // The arguments may be aggregates or windows of the caller's, so only what the body has added counts.
+        for deferred in start.deferred_since(&mut self.level) {
+            if deferred.is_window() || (deferred.is_aggregate() && !is_aggregate) {
+                let kind = if deferred.is_window() { "Analytic" } else { "Aggregate" };
+                fail!(at deferred.plan.span, "{kind} function {} not allowed in SQL function body", deferred.output.name.to_uppercase());
+            }
+        }
+        match declared_result(&callee.definition)? {
+            None => Ok(operand.expr),
+            Some(ty) if operand.coerces_to(&ty) => self.coerce(operand, &ty),
+            Some(ty) => {
+                fail!(at body.span, "Function declared to return {ty} but the function body produces incompatible type {}", operand.ty())
+            }
+        }
+    }
+
+    /// `piped` is the table before `|> CALL`, which is the first table argument.
+    pub(crate) fn call_table_function(
+        &mut self,
+        call: &ast::TableCall,
+        mut piped: Option<Relation>,
+    ) -> Result<Relation> {
+        let Some(callee) = self.callee(&call.name)? else { return self.built_in_table_function(call, piped) };
+        let RoutineBody::Query(body) = &callee.definition.body else {
+            fail!(at call.name.span, "Table-valued function not found: {}; the routine of that name returns no table", call.name)
+        };
+        let parameters = &callee.definition.parameters;
+        let is_table =
+            |each: &ast::Parameter| matches!(each.parameter_type, ParameterType::Table(_) | ParameterType::AnyTable);
+        let mut written: Vec<_> = call.arguments.iter().map(|each| (each.name.as_ref(), &each.value)).collect();
+        let stand_in = ast::Expr { kind: ast::ExprKind::Default, span: call.span };
+        if piped.is_some() {
+            let Some(first) = parameters.iter().position(is_table) else {
+                fail!(at call.span, "A table function in pipe CALL must have a table argument")
+            };
+            let positional = written.iter().take_while(|(name, _)| name.is_none()).count();
+            written.insert(first.min(positional), ((first > positional).then(|| &parameters[first].name), &stand_in));
+        }
+        let mut text = Text { home: callee.home.clone(), ..Text::default() };
+        let (mut definitions, mut once) = (Vec::new(), Vec::new());
+        for (parameter, value) in parameters.iter().zip(match_arguments(&callee, &written, call.span)?) {
+            let name = &parameter.name;
+            if is_table(parameter) {
+                let input = piped.take().map_or_else(|| self.table_argument(value), Ok)?;
+                let input = self.conform_argument(input, parameter, value.span)?;
+                let (cte, definition): (Cte, _) = self.define_table(name, input);
+                text.ctes.push(cte);
+                definitions.push(definition);
+            } else {
+                let mut value = self.scalar_argument(&callee, parameter, value)?;
+                self.level.require_row_wise(&value, "table function arguments")?;
+                if !is_repeatable(&value) || !self.level.needed([&value]).is_empty() {
+                    value = self.level.defer_value(&name.name, value, call.span);
+                    once.push(value.clone());
+                }
+                text.arguments.columns.push(Item::new(&name.name, value));
+            }
+        }
+        let mut result =
+            self.expand(callee.title.clone(), text, call.span, |binder| binder.table_body(&callee, body))?;
+        result.plan.visit_mut(&mut |plan| plan.span = Some(call.span));
+        if !once.is_empty() {
+            let lateral = Node::Apply(ApplyKind::Lateral { outer: false, condition: Vec::new() });
+            result.plan = Plan::new(lateral, vec![self.attach(Plan::unit(), &once)?, result.plan]);
+        }
+        result.plan = self.wrap_in_definitions(result.plan, definitions)?;
+        Ok(result)
+    }
+
+    pub(crate) fn table_argument(&mut self, value: &ast::Expr) -> Result<Relation> {
+        match &value.kind {
+            ast::ExprKind::Subquery { kind: ast::SubqueryKind::Scalar, query } => self.query(query),
+            _ => fail!(at value.span, "This argument must be a table: write TABLE name or a query in parentheses"),
+        }
+    }
+
+    /// Keeps the columns that a `TABLE<…>` parameter declares.
+    fn conform_argument(&mut self, input: Relation, parameter: &ast::Parameter, span: Span) -> Result<Relation> {
+        let ParameterType::Table(columns) = &parameter.parameter_type else { return Ok(input) };
+        self.conform(input, columns, &format!("the table passed as {}", parameter.name))
+            .map_err(|error| error.moved_to(span))
+    }
+
+    fn conform(&mut self, input: Relation, declared: &[ast::Field], subject: &str) -> Result<Relation> {
+        let available: Vec<Item> = input.names.visible().cloned().collect();
+        let mut items = Vec::new();
+        for (Field { name, ty }, field) in table_schema(declared)?.into_iter().zip(declared) {
+            let Some(at) = position_of(&available, &ast::Ident { name: name.clone(), span: field.span })? else {
+                fail!(at field.span, "Required column \"{name}\" not found in {subject}")
+            };
+            let operand: Operand = available[at].operand(field.span);
+            if !operand.coerces_to(&ty) {
+                fail!(at field.span, "Column {name} of {subject} has type {}, but {ty} is declared", operand.ty());
+            }
+            items.push(Item::new(&name, self.coerce(operand, &ty)?));
+        }
+        let query = crate::scope::materialize(input.plan, &items);
+        Ok(Relation::new(query.plan, Names::of_columns(query.columns.iter().map(Item::of).collect())))
+    }
+
+    fn table_body(&mut self, callee: &Callee, body: &ast::Query) -> Result<Relation> {
+        let result = self.query(body)?;
+        match &callee.definition.returns {
+            None => {
+                let outputs = result.names.outputs();
+                if result.names.value.is_none() && outputs.iter().any(|item| item.name.is_empty()) {
+                    fail!(at body.span, "Table-valued function SQL body without a RETURNS TABLE clause is missing one or more explicit output column names");
+                }
+                Ok(Relation { names: Rc::new(Names::of_outputs(outputs, result.names.value.is_some())), ..result })
+            }
+            Some(ParameterType::Table(columns)) => self.conform(result, columns, "the function's result"),
+            Some(_) => fail!(at callee.definition.name.span, "A table function must return TABLE<name type, …>"),
+        }
+    }
+}
+
+fn parse_routine(routine: &Routine) -> Result<Box<CreateRoutine>> {
+    match tabquery_syntax::parse_script(&routine.definition)
+        .map(|mut statements| statements.pop().map(|last| last.kind))
+    {
+        Ok(Some(ast::StatementKind::CreateRoutine(definition))) => Ok(definition),
+        _ => Err(Error::internal(format!("the stored definition of {} is not a routine", routine.name))),
+    }
+}
+
+fn declared_result(definition: &CreateRoutine) -> Result<Option<Type>> {
+    match &definition.returns {
+        None => Ok(None),
+        Some(ParameterType::Value(ty)) => plain_type(ty).map(Some),
+        Some(_) => fail!(at definition.name.span, "A function must return one value of a stated type"),
+    }
+}
+
+fn table_schema(columns: &[ast::Field]) -> Result<Vec<Field>> {
+    let field = |column: &ast::Field| match &column.name {
+        Some(name) => Ok(Field::new(&name.name, plain_type(&column.type_name)?)),
+        None => fail!(at column.span, "A column of TABLE<…> needs a name"),
+    };
+    columns.iter().map(field).collect()
+}
+
+/// The value for each parameter, in the order declared.
+fn match_arguments<'a>(
+    callee: &Callee,
+    written: &[(Option<&ast::Ident>, &'a ast::Expr)],
+    span: Span,
+) -> Result<Vec<&'a ast::Expr>> {
+    let (title, parameters) = (&callee.title, &callee.definition.parameters);
+    if written.len() != parameters.len() {
+        fail!(at span, "No matching signature for {title}\n  It takes {} argument(s), found {}", parameters.len(), written.len());
+    }
+    let value = |(index, parameter): (usize, &ast::Parameter)| {
+        let named = || written.iter().find(|(name, _)| name.is_some_and(|name| name.is(&parameter.name.name)));
+        match Some(&written[index]).filter(|(name, _)| name.is_none()).or_else(named) {
+            Some((_, value)) => Ok(*value),
+            None => fail!(at span, "No matching signature for {title}\n  Argument {} is missing", parameter.name),
+        }
+    };
+    parameters.iter().enumerate().map(value).collect()
+}
