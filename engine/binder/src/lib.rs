@@ -17,6 +17,8 @@ mod query;
 mod routine;
 mod scope;
 mod statement;
+#[cfg(test)]
+mod tests;
 mod types;
 
 pub use binder::Binder;
