@@ -27,6 +27,11 @@ impl Batch {
         Batch::new(rows.len(), self.columns.iter().map(|column| column.take(rows)).collect())
     }
 
+    /// [`Self::take`] for ascending rows without repeats, which may well be all of them.
+    pub fn select(self, rows: &[u32]) -> Batch {
+        if rows.len() == self.rows { self } else { self.take(rows) }
+    }
+
     /// The columns at `positions`.
     pub fn project(&self, positions: &[usize]) -> Batch {
         Batch::new(self.rows, positions.iter().map(|at| self.columns[*at].clone()).collect())

@@ -5,19 +5,21 @@ use crate::Error;
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder};
 use std::rc::Rc;
 
+type Entry = (u32, Rc<Error>);
+
 /// Errors by row, in row order. Costs nothing when there are none.
 #[derive(Clone, Debug, Default)]
-pub struct Faults(Option<Rc<[(u32, Rc<Error>)]>>);
+pub struct Faults(Option<Rc<[Entry]>>);
 
 impl Faults {
     /// Keeps the first fault given for each row.
-    fn from_entries(mut entries: Vec<(u32, Rc<Error>)>) -> Faults {
+    fn from_entries(mut entries: Vec<Entry>) -> Faults {
         entries.sort_by_key(|(row, _)| *row);
         entries.dedup_by_key(|(row, _)| *row);
         Faults((!entries.is_empty()).then(|| entries.into()))
     }
 
-    fn entries(&self) -> &[(u32, Rc<Error>)] {
+    fn entries(&self) -> &[Entry] {
         self.0.as_deref().unwrap_or_default()
     }
 

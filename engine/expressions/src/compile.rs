@@ -25,6 +25,10 @@ impl<'a> Compiler<'a> {
         if self.subject == Some(expr) {
             return step(Op::Column(0), Vec::new());
         }
+        if !expr.args.is_empty() && expr.is_constant() {
+            let body = Compiler::new(&[], self.environment).operation(expr)?;
+            return step(Op::Once(None), vec![body]);
+        }
         if self.subject.is_none()
             && let Some(subject) = sole_subject(expr)
         {
@@ -32,6 +36,11 @@ impl<'a> Compiler<'a> {
             let over_dates = subject.ty == Type::Date && expr.any(&mut is_costly);
             return step(Op::PerEntry(Box::new(PerEntry::new(body, over_dates))), vec![self.compile(subject)?]);
         }
+        self.operation(expr)
+    }
+
+    fn operation(&mut self, expr: &Expr) -> Result<Step> {
+        let step = |op: Op, args: Vec<Step>| Ok(Step { op, args, ty: expr.ty.clone() });
         let op = match &expr.kind {
             ExprKind::Column(column) => self.column(column)?,
             ExprKind::Literal(value) => Op::Constant(Vector::constant(&expr.ty, value, 1)),

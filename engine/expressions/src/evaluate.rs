@@ -69,6 +69,8 @@ pub(crate) enum Op {
     Column(usize),
     Local(usize),
     Constant(Vector),
+    /// The value of an argument that uses no column, from its first use on.
+    Once(Option<Vector>),
     Call {
         kernel: Box<dyn Kernel>,
         safe: bool,
@@ -101,6 +103,8 @@ impl Step {
             Op::Column(at) => Ok(scope.column(*at)),
             Op::Local(at) => Ok(scope.locals[*at].clone()),
             Op::Constant(single) => Ok(single.repeat(0, rows)),
+            Op::Once(Some(single)) => Ok(single.repeat(0, rows)),
+            Op::Once(unset) => Ok(unset.insert(args[0].run(&Scope::new(1, &[]))?.repeat(0, 1)).repeat(0, rows)),
             Op::Junction { decisive } => conditional::junction(*decisive, args, scope),
             Op::Case => conditional::case(ty, args, scope),
             Op::Coalesce => conditional::first_accepted(ty, args, scope, conditional::plain_nulls),

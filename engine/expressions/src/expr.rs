@@ -228,6 +228,11 @@ impl Expr {
         })
     }
 
+    /// Whether it has one value for all rows.
+    pub fn is_constant(&self) -> bool {
+        !self.any(&mut |expr| matches!(expr.kind, ExprKind::Column(_))) && !self.is_volatile()
+    }
+
     pub fn calls_foreign(&self) -> bool {
         self.any(&mut |expr| matches!(expr.kind, ExprKind::Foreign(_)))
     }
@@ -238,9 +243,15 @@ impl Expr {
             ExprKind::IsError => false,
             ExprKind::IfError => self.args[1].can_fail(),
             ExprKind::Foreign(_) => true,
-            ExprKind::Call(call) if call.can_fail() => true,
+            ExprKind::Call(call) if call.can_fail() && !self.is_like_with_sound_pattern() => true,
             _ => self.args.iter().any(Expr::can_fail),
         }
+    }
+
+    /// LIKE fails only for a backslash that escapes nothing.
+    fn is_like_with_sound_pattern(&self) -> bool {
+        let Some(("LIKE", [_, pattern])) = self.as_call() else { return false };
+        pattern.as_literal().and_then(Value::as_bytes).is_some_and(|pattern| !pattern.contains(&b'\\'))
     }
 
     /// How many nodes it has.

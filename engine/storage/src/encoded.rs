@@ -96,12 +96,18 @@ impl Encoded {
         }
     }
 
-    /// The codes and the value of each, if there are at most `limit` values. A test of one column
-    /// can then run on the values alone.
-    pub fn coded(&self, limit: usize) -> Option<(&Codes, Vector)> {
+    pub fn codes(&self) -> Option<&Codes> {
         match self {
-            Encoded::Dictionary { codes, values } if values.len() <= limit => Some((codes, Vector::clone(values))),
-            Encoded::Packed(packed) if (packed.max_code as usize) < limit => Some((&packed.codes, packed.domain())),
+            Encoded::Dictionary { codes, .. } | Encoded::Packed(Packed { codes, .. }) => Some(codes),
+            _ => None,
+        }
+    }
+
+    /// The value of each code, where testing those is cheaper than testing rows.
+    pub fn domain(&self) -> Option<Vector> {
+        match self {
+            Encoded::Dictionary { codes, values } if values.len() * 3 <= codes.len() => Some(Vector::clone(values)),
+            Encoded::Packed(packed) if packed.max_code as usize <= packed.codes.len() / 12 => Some(packed.domain()),
             _ => None,
         }
     }

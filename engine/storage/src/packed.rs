@@ -24,6 +24,9 @@ macro_rules! with_codes {
 
 #[allow(clippy::useless_conversion, clippy::unnecessary_cast, reason = "one body serves all three widths")]
 impl Codes {
+    /// Up to this many runs of wanted codes are each tested as a range.
+    pub const FEW_RUNS: usize = 4;
+
     /// In the narrowest width that holds `max`.
     pub fn new(codes: impl Iterator<Item = u32>, max: u32) -> Codes {
         match max {
@@ -31,6 +34,10 @@ impl Codes {
             0x100..=0xFFFF => Codes::U16(codes.map(|code| code as u16).collect()),
             _ => Codes::U32(codes.collect()),
         }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        with_codes!(self, |codes| codes.len())
     }
 
     #[inline]
@@ -65,9 +72,8 @@ impl Codes {
 
     /// Which rows have a code whose bit is set in `wanted`.
     pub fn among(&self, rows: &Rows, wanted: &BooleanBuffer) -> BooleanBuffer {
-        const FEW_RUNS: usize = 4;
-        let runs: Vec<(usize, usize)> = wanted.set_slices().take(FEW_RUNS + 1).collect();
-        if runs.len() <= if matches!(rows, Rows::Range(_)) { FEW_RUNS } else { 1 } {
+        let runs: Vec<(usize, usize)> = wanted.set_slices().take(Codes::FEW_RUNS + 1).collect();
+        if runs.len() <= if matches!(rows, Rows::Range(_)) { Codes::FEW_RUNS } else { 1 } {
             let each = runs.iter().map(|(start, end)| self.within(rows, *start as u32..=*end as u32 - 1));
             return each.reduce(|all, next| &all | &next).unwrap_or_else(|| BooleanBuffer::new_unset(rows.len()));
         }

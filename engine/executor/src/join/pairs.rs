@@ -1,0 +1,75 @@
+//! Lists the pairs of rows with equal keys, a batch at a time however many there are.
+
+use super::table::JoinTable;
+use tabquery_columns::{BATCH_ROWS, NO_ROW, bits, gather};
+
+#[derive(Default)]
+pub(super) struct Pairs {
+    /// Ascending.
+    pub left: Vec<u32>,
+    /// [`NO_ROW`] pads a left row without a match.
+    pub right: Vec<u32>,
+}
+
+pub(super) struct Matches<'a> {
+    table: &'a JoinTable,
+    /// The key id of each left row.
+    ids: &'a [u32],
+    pads: bool,
+    row: usize,
+    /// How many of that row's matches were listed.
+    listed: usize,
+}
+
+impl<'a> Matches<'a> {
+    pub fn new(table: &'a JoinTable, ids: &'a [u32], pads: bool) -> Matches<'a> {
+        Matches { table, ids, pads, row: 0, listed: 0 }
+    }
+
+    fn all_unique(&self) -> Pairs {
+        let members = self.table.members.as_slice();
+        if self.pads {
+            let right = self.ids.iter().map(|id| members.get(*id as usize).copied().unwrap_or(NO_ROW)).collect();
+            return Pairs { left: (0..self.ids.len() as u32).collect(), right };
+        }
+        let left = bits::rows(&bits::collect(self.ids, |id| id != NO_ROW));
+        let right = if left.len() == self.ids.len() {
+            gather(members, self.ids)
+        } else {
+            gather(members, &gather(self.ids, &left))
+        };
+        Pairs { left, right }
+    }
+}
+
+impl Iterator for Matches<'_> {
+    type Item = Pairs;
+
+    fn next(&mut self) -> Option<Pairs> {
+        if self.row == self.ids.len() {
+            return None;
+        }
+        let JoinTable { starts, members, .. } = self.table;
+        if starts.is_empty() {
+            self.row = self.ids.len();
+            return Some(self.all_unique());
+        }
+        let mut pairs = Pairs { left: Vec::with_capacity(BATCH_ROWS), right: Vec::with_capacity(BATCH_ROWS) };
+        while let Some(id) = self.ids.get(self.row).filter(|_| pairs.left.len() < BATCH_ROWS) {
+            let all = if *id == NO_ROW {
+                &[]
+            } else {
+                &members[starts[*id as usize] as usize..starts[*id as usize + 1] as usize]
+            };
+            let rest = if all.is_empty() && self.pads { &[NO_ROW] } else { &all[self.listed..] };
+            let fitting = rest.len().min(BATCH_ROWS - pairs.left.len());
+            for right in &rest[..fitting] {
+                pairs.left.push(self.row as u32);
+                pairs.right.push(*right);
+            }
+            (self.row, self.listed) =
+                if fitting == rest.len() { (self.row + 1, 0) } else { (self.row, self.listed + fitting) };
+        }
+        Some(pairs)
+    }
+}

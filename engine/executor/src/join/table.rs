@@ -1,0 +1,155 @@
+//! The right side of a join, held in memory and found by key.
+
+use super::dense::{DenseKeys, bounds};
+use crate::key_filter::{Bloom, KeyFilter, Members};
+use std::rc::Rc;
+use tabquery_columns::job::Task;
+use tabquery_columns::{BATCH_ROWS, Batch, Data, NO_ROW, NullBuffer, Result, Type, Value, Vector, bits, memory};
+use tabquery_keys::KeyIndex;
+
+pub(super) struct JoinTable {
+    pub rows: usize,
+    columns: Vec<(Type, Rc<Vector>)>,
+    index: Index,
+    nulls_match: Vec<bool>,
+    /// How many distinct keys there are.
+    pub key_count: usize,
+    /// The id of each row's key; [`NO_ROW`] for a row that can match nothing.
+    pub ids: Vec<u32>,
+    /// The rows of key `id` are `members[starts[id]..starts[id + 1]]`. If no key has two rows,
+    /// `starts` is empty and the row is `members[id]`.
+    pub starts: Vec<u32>,
+    pub members: Vec<u32>,
+}
+
+enum Index {
+    /// No keys: every row matches every row.
+    Whole,
+    Dense(Rc<DenseKeys>),
+    Hashed(KeyIndex),
+}
+
+/// The rows whose keys can match anything.
+fn matchable(keys: &[Vector], nulls_match: &[bool]) -> Option<NullBuffer> {
+    let strict = keys.iter().zip(nulls_match).filter(|(_, nulls_match)| !**nulls_match);
+    strict.fold(None, |all, (key, _)| NullBuffer::union(all.as_ref(), key.logical_nulls().as_ref()))
+}
+
+fn without_nulls(key: &Vector) -> Vector {
+    key.logical_nulls().map_or_else(|| key.clone(), |nulls| key.take(&bits::rows(nulls.inner()))).flatten()
+}
+
+impl JoinTable {
+    pub async fn new(
+        rows: Batch,
+        types: Vec<Type>,
+        keys: &[Vector],
+        nulls_match: Vec<bool>,
+        task: &Task,
+    ) -> Result<JoinTable> {
+        memory::reserve_for::<[u32; 3]>(rows.rows)?;
+        let dense = match keys {
+            [key] if matches!(key.data(), Data::Int(_)) && (!nulls_match[0] || key.nulls().is_none()) => {
+                DenseKeys::of(without_nulls(key).natives())?
+            }
+            _ => None,
+        };
+        let index = match dense {
+            _ if keys.is_empty() => Index::Whole,
+            Some(dense) => Index::Dense(Rc::new(dense)),
+            None => Index::Hashed(KeyIndex::default()),
+        };
+        let columns = types.into_iter().zip(rows.columns.into_iter().map(Rc::new)).collect();
+        let ids = Vec::with_capacity(rows.rows);
+        let mut table = JoinTable {
+            rows: rows.rows,
+            columns,
+            index,
+            nulls_match,
+            key_count: 0,
+            ids,
+            starts: Vec::new(),
+            members: Vec::new(),
+        };
+        for (number, keys) in Batch::new(rows.rows, keys.to_vec()).split().enumerate() {
+            let ids = table.number(&keys, KeyIndex::insert)?;
+            table.ids.extend(ids);
+            if number % 16 == 15 {
+                task.checkpoint().await?;
+            }
+        }
+        table.key_count = match &table.index {
+            Index::Whole => 1,
+            Index::Dense(keys) => keys.count,
+            Index::Hashed(index) => index.len(),
+        };
+        Ok(table)
+    }
+
+    /// The id of each probing row's key, or [`NO_ROW`].
+    pub fn find(&mut self, keys: &Batch) -> Result<Vec<u32>> {
+        self.number(keys, KeyIndex::find)
+    }
+
+    fn number(&mut self, keys: &Batch, hashed: fn(&mut KeyIndex, &[Vector]) -> Result<Vec<u32>>) -> Result<Vec<u32>> {
+        let (mut ids, valid) = match &mut self.index {
+            Index::Whole => (vec![if self.rows == 0 { NO_ROW } else { 0 }; keys.rows], None),
+            Index::Dense(dense) => (dense.find(keys.columns[0].flatten().natives()), keys.columns[0].logical_nulls()),
+            Index::Hashed(index) => (hashed(index, &keys.columns)?, matchable(&keys.columns, &self.nulls_match)),
+        };
+        for row in valid.map(|valid| bits::rows(&!valid.inner())).unwrap_or_default() {
+            ids[row as usize] = NO_ROW;
+        }
+        Ok(ids)
+    }
+
+    /// Fills in `starts` and `members`, which only joins that pair rows up need.
+    pub async fn list_members(&mut self, task: &Task) -> Result<()> {
+        const STRIDE: usize = 64 * BATCH_ROWS;
+        let keyed = self.ids.iter().filter(|id| **id != NO_ROW).count();
+        let mut next: Vec<u32> = Vec::new();
+        if keyed > self.key_count || self.ids.len() > keyed && matches!(self.index, Index::Hashed(_)) {
+            next = vec![0; self.key_count + 1];
+            self.ids.iter().filter(|id| **id != NO_ROW).for_each(|id| next[*id as usize] += 1);
+            next.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+            self.starts = next.clone();
+        }
+        self.members = vec![0; keyed];
+        for (ids, first) in self.ids.chunks(STRIDE).zip((0..).step_by(STRIDE)) {
+            for (id, row) in ids.iter().zip(first..).filter(|(id, _)| **id != NO_ROW) {
+                let at = next.get_mut(*id as usize).map_or(*id, |next| std::mem::replace(next, *next + 1));
+                self.members[at as usize] = row;
+            }
+            task.checkpoint().await?;
+        }
+        Ok(())
+    }
+
+    /// What the left side's scans can use to drop rows whose `key` is not in the table.
+    pub fn key_filter(&self, key: &Vector, is_worth_hashing: bool) -> Result<Option<KeyFilter>> {
+        let filter =
+            |min: Value, max: Value, members: Members| Some(KeyFilter { min, max, passes_nulls: false, members });
+        let exactly = |keys: Rc<DenseKeys>| filter(keys.min.into(), keys.max.into(), Members::Exactly(keys));
+        if let Index::Dense(keys) = &self.index {
+            return Ok(exactly(keys.clone()));
+        }
+        let present = without_nulls(key);
+        let roughly = || if is_worth_hashing { Members::Roughly(Bloom::of(&present)) } else { Members::Any };
+        let Data::Int(keys) = present.data() else { return Ok(filter(Value::Null, Value::Null, roughly())) };
+        let (min, max) = bounds(keys);
+        Ok(DenseKeys::of(keys)?
+            .map_or_else(|| filter(min.into(), max.into(), roughly()), |keys| exactly(Rc::new(keys))))
+    }
+
+    /// A column at `rows`, which may hold [`NO_ROW`] if `is_padded`.
+    pub fn take(&self, column: usize, rows: &[u32], is_padded: bool) -> Vector {
+        let (ty, values) = &self.columns[column];
+        match values.data() {
+            _ if is_padded => values.take_or_null(ty, rows),
+            _ if self.rows == 1 => values.repeat(0, rows.len()),
+            // Row numbers serve as codes, so later work on these strings is done once for each row here.
+            Data::Bytes(_) => Vector::dictionary(rows.to_vec(), values),
+            _ => values.take(rows),
+        }
+    }
+}
