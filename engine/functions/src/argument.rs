@@ -70,6 +70,11 @@ impl Argument {
         matches!(self.form, Form::Null | Form::EmptyArray)
     }
 
+    /// The value of a literal; NULL for anything else.
+    pub(crate) fn value(&self) -> &Value {
+        if let Form::Literal(value) = &self.form { value } else { &Value::Null }
+    }
+
     /// A field of a struct, as an argument of its own.
     pub(crate) fn field(&self, index: usize) -> Argument {
         let ty = self.ty.fields()[index].ty.clone();

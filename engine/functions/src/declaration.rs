@@ -1,7 +1,7 @@
 //! How a function is declared. The binder, the reference page and the tests all read these values.
 
-use crate::Volatility;
 use crate::kernel::Call;
+use crate::{Argument, Resolved, Volatility};
 use tabquery_columns::{Result, Vector};
 
 /// An expression and its value as `FORMAT('%T', …)` shows it, or `error: ` and part of its message.
@@ -34,17 +34,21 @@ pub struct Scalar {
 /// Computes one batch.
 pub type Body = fn(&Call) -> Result<Vector>;
 
+/// Uses literal arguments to refuse a call, to settle its result type, or to clear `can_fail`.
+pub type Refine = fn(&[Argument], &mut Resolved, can_fail: &mut bool) -> Result<()>;
+
 #[derive(Clone, Copy)]
 pub struct Overload {
     pub signature: &'static str,
     pub body: Body,
     pub can_fail: bool,
     pub volatility: Volatility,
+    pub refine: Option<Refine>,
 }
 
 /// An overload that fails on some values.
 pub const fn fallible(signature: &'static str, body: Body) -> Overload {
-    Overload { signature, body, can_fail: true, volatility: Volatility::Immutable }
+    Overload { signature, body, can_fail: true, volatility: Volatility::Immutable, refine: None }
 }
 
 /// An overload that has an answer for every value.
@@ -53,6 +57,10 @@ pub const fn total(signature: &'static str, body: Body) -> Overload {
 }
 
 impl Overload {
+    pub const fn refined(self, refine: Refine) -> Overload {
+        Overload { refine: Some(refine), ..self }
+    }
+
     pub const fn with(self, volatility: Volatility) -> Overload {
         Overload { volatility, ..self }
     }

@@ -10,15 +10,21 @@ pub mod civil;
 pub mod coercion;
 pub mod decimal;
 mod declaration;
+mod format;
 pub mod interval;
 pub mod json;
 mod kernel;
 mod keyword;
+mod re2;
 mod registry;
 mod scalars;
 mod signature;
 pub mod text;
+mod transcendental;
 mod zone;
+
+#[cfg(test)]
+mod extremes;
 
 pub use argument::{Argument, Form};
 pub use call::{Environment, Kernel, ScalarCall, Volatility};

@@ -89,8 +89,12 @@ pub fn resolve_scalar(name: &str, arguments: &[Argument]) -> Result<ScalarCall> 
         symbol if is_operator(symbol) => format!("operator {symbol}"),
         _ => name.to_ascii_uppercase(),
     };
-    let resolved = resolve_signature(&subject, &function.signatures(), arguments)?;
-    Ok(ScalarCall::new(function.names[0], function.overloads[resolved.overload], resolved))
+    let mut resolved = resolve_signature(&subject, &function.signatures(), arguments)?;
+    let mut overload = function.overloads[resolved.overload];
+    if let Some(refine) = overload.refine {
+        refine(arguments, &mut resolved, &mut overload.can_fail)?;
+    }
+    Ok(ScalarCall::new(function.names[0], overload, resolved))
 }
 
 fn not_found(name: &str) -> Error {

@@ -96,11 +96,6 @@ impl Zone {
         let after = self.offset_at(local - before);
         if after != before && self.offset_at(local - after) == after { local - after } else { local - before }
     }
-
-    /// The short name in use at `timestamp`, such as `PST`, unless the zone is a bare offset.
-    pub(crate) fn abbreviation(&self, timestamp: i64) -> Option<String> {
-        Some(self.rules.as_ref()?.to_offset_info(instant(timestamp)).abbreviation().to_string())
-    }
 }
 
 /// The start of the timestamp's second, within the years that the rules cover.

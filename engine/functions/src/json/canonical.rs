@@ -16,12 +16,12 @@ pub enum Numbers {
     Verbatim,
 }
 
-/// Appends the canonical form of `text`.
+/// Appends the canonical form of `text`, rounding numbers that a float cannot hold.
 pub fn normalize(out: &mut Vec<u8>, text: &[u8]) -> Result<()> {
     if str::from_utf8(text).is_err() {
         fail!("Invalid JSON: the text is not UTF-8");
     }
-    rewrite(out, text, Numbers::Exact)
+    rewrite(out, text, Numbers::Rounded)
 }
 
 pub fn rewrite(out: &mut Vec<u8>, text: &[u8], numbers: Numbers) -> Result<()> {
@@ -114,20 +114,9 @@ impl Rewriter<'_> {
 
     fn number(&mut self) -> Result<()> {
         let mut cursor = self.cursor;
-        cursor.eat(b'-');
-        let mut is_valid = matches!(cursor.digits(), [_] | [b'1'..=b'9', ..]);
-        let after_whole = cursor.0.len();
-        is_valid &= !cursor.eat(b'.') || !cursor.digits().is_empty();
-        if cursor.eat(b'e') || cursor.eat(b'E') {
-            cursor.sign();
-            is_valid &= !cursor.digits().is_empty();
-        }
-        if !is_valid {
-            return Err(self.unexpected("a number"));
-        }
+        let looks_whole = scan::number(&mut cursor).ok_or_else(|| self.unexpected("a number"))?;
         let number = self.cursor.take(self.cursor.0.len() - cursor.0.len());
-        let is_integer = after_whole == cursor.0.len()
-            && (text::parse_int(number).is_some() || lossy(number).parse::<u64>().is_ok());
+        let is_integer = looks_whole && (text::parse_int(number).is_some() || lossy(number).parse::<u64>().is_ok());
         if is_integer || self.numbers == Numbers::Verbatim {
             self.out.extend_from_slice(if number == b"-0" { b"0" } else { number });
             return Ok(());

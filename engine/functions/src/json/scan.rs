@@ -79,6 +79,42 @@ pub fn members(object: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
     })
 }
 
+/// Reads a number, and says whether it is written as an integer.
+#[inline]
+pub fn number(cursor: &mut Cursor) -> Option<bool> {
+    cursor.eat(b'-');
+    let mut is_valid = matches!(cursor.digits(), [_] | [b'1'..=b'9', ..]);
+    let after_whole = cursor.0.len();
+    is_valid &= !cursor.eat(b'.') || !cursor.digits().is_empty();
+    if cursor.eat(b'e') || cursor.eat(b'E') {
+        cursor.sign();
+        is_valid &= !cursor.digits().is_empty();
+    }
+    is_valid.then_some(after_whole == cursor.0.len())
+}
+
+/// The text of a string, number or boolean; `None` for any other value.
+#[inline]
+pub fn scalar(value: &[u8]) -> Option<Cow<'_, [u8]>> {
+    let mut cursor = Cursor(value);
+    match value {
+        [b'"', ..] => unquote(value),
+        b"true" | b"false" => Some(value.into()),
+        _ => number(&mut cursor).filter(|_| cursor.is_done()).map(|_| value.into()),
+    }
+}
+
+/// How deeply arrays and objects nest.
+pub fn depth(text: &[u8]) -> usize {
+    let (mut at, mut depth, mut deepest) = (0, 0usize, 0);
+    while let Some(byte) = text.get(at) {
+        depth = (depth + usize::from(matches!(byte, b'[' | b'{'))).saturating_sub(matches!(byte, b']' | b'}').into());
+        deepest = deepest.max(depth);
+        at += if *byte == b'"' { string_len(&text[at..]).unwrap_or(text.len()) } else { 1 };
+    }
+    deepest
+}
+
 /// The text of a quoted string; `None` if an escape is malformed.
 #[inline]
 pub fn unquote(quoted: &[u8]) -> Option<Cow<'_, [u8]>> {

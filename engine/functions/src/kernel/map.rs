@@ -4,8 +4,8 @@
 //! A checked function gives a value and a word that is negative if the value may be wrong. One such
 //! word sends the whole batch to a careful fallback, which finds the rows at fault.
 
-use super::Call;
-use tabquery_columns::{Native, Result, Vector};
+use super::{Answer, Call, Row};
+use tabquery_columns::{Error, Native, Result, Vector};
 
 /// A fixed-width argument.
 pub enum Operand<T> {
@@ -35,6 +35,24 @@ impl Call<'_> {
         checked(input.natives().iter().map(|value| function(*value))).map(|all| Vector::from_natives(all, self.nulls()))
     }
 
+    /// [`Self::map`] with a function that gives `None` where `failure` applies.
+    #[inline]
+    pub fn map_or_fail<A: Native, R: Native + Answer>(
+        &self,
+        function: impl Fn(A) -> Option<R>,
+        failure: impl Fn(&Row) -> Error,
+    ) -> Result<Vector> {
+        let careful = || self.rows(|row| function(row.native(0)).ok_or_else(|| failure(row)));
+        self.map_checked(|value| doubted(function(value))).map_or_else(careful, Ok)
+    }
+
+    /// Maps the first two arguments.
+    #[inline]
+    pub fn zip<A: Native, R: Native>(&self, function: impl Fn(A, A) -> R) -> Result<Vector> {
+        let zipped = self.zip_checked(|left, right| (function(left, right), 0));
+        zipped.ok_or_else(|| Error::internal("an unchecked value was doubted"))
+    }
+
     /// Maps the first two arguments with a checked function; `None` if the fallback is needed.
     #[inline]
     pub fn zip_checked<A: Native, R: Native>(&self, function: impl Fn(A, A) -> (R, i64)) -> Option<Vector> {
@@ -61,4 +79,11 @@ fn checked<R>(results: impl Iterator<Item = (R, i64)>) -> Option<Vec<R>> {
     });
     let values = values.collect();
     (doubt >= 0).then_some(values)
+}
+
+/// The result of a checked function, where `None` is to be doubted.
+#[inline(always)]
+pub fn doubted<T: Default>(value: Option<T>) -> (T, i64) {
+    let word = -i64::from(value.is_none());
+    (value.unwrap_or_default(), word)
 }

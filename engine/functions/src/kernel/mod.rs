@@ -9,9 +9,9 @@ mod memo;
 mod output;
 mod row;
 
-pub use map::Operand;
+pub use map::{Operand, doubted};
 pub use memo::Memo;
-pub use output::{Answer, Bounds, Output};
+pub use output::{Answer, Bounds, Output, make_room};
 pub use row::Row;
 
 use crate::keyword::Part;
@@ -35,6 +35,11 @@ impl Call<'_> {
     /// The rows in which no argument is NULL.
     pub fn nulls(&self) -> Option<NullBuffer> {
         self.args.iter().fold(None, |all, argument| NullBuffer::union(all.as_ref(), argument.logical_nulls().as_ref()))
+    }
+
+    /// The same call with another result type, for a step on the way to the real result.
+    pub fn giving<'b>(&'b self, result: &'b Type) -> Call<'b> {
+        Call { result, ..*self }
     }
 
     /// An argument's bytes, if it is a constant other than NULL.

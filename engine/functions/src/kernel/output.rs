@@ -1,7 +1,9 @@
 //! Collects the result of the row loop.
 
 use std::rc::Rc;
-use tabquery_columns::{Data, Interval, Lists, NullBuffer, Ranges, Strings, StringsBuilder, Type, Vector, bits, i256};
+use tabquery_columns::{
+    Data, Interval, Lists, NullBuffer, Ranges, Result, Strings, StringsBuilder, Type, Vector, bits, i256, memory,
+};
 
 /// A RANGE, with the extremes of `i64` for unbounded ends, so that bounds compare as integers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -100,6 +102,11 @@ impl Output {
         value.store(self);
     }
 
+    pub fn push_ints(&mut self, values: impl ExactSizeIterator<Item = i64>) {
+        self.len += values.len();
+        self.ints.extend(values);
+    }
+
     /// Where the current string is written. `push(())` ends it.
     #[inline]
     pub fn text(&mut self) -> &mut Vec<u8> {
@@ -163,7 +170,14 @@ impl Output {
     }
 }
 
-pub(super) fn nulls_at(rows: &[u32], len: usize) -> Option<NullBuffer> {
+/// Checks the memory budget before `extra` bytes are added to `out`.
+#[inline]
+pub fn make_room(out: &[u8], extra: usize) -> Result<()> {
+    let needed = (out.len() as u64).saturating_add(extra as u64);
+    if needed < 1 << 20 { Ok(()) } else { memory::reserve(needed.saturating_mul(2)) }
+}
+
+fn nulls_at(rows: &[u32], len: usize) -> Option<NullBuffer> {
     (!rows.is_empty()).then(|| NullBuffer::new(!&bits::from_rows(rows, len)))
 }
 

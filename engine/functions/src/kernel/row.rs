@@ -211,6 +211,14 @@ impl Call<'_> {
         self.strict().texts(write)
     }
 
+    /// [`Self::texts`] for a function that always has an answer.
+    pub fn write(&self, mut write: impl FnMut(&Row, &mut Vec<u8>)) -> Result<Vector> {
+        self.texts(|row, out| {
+            write(row, out);
+            Ok(())
+        })
+    }
+
     /// A part of the first argument for each row, which is not copied.
     pub fn slices(&self, mut cut: impl for<'r> FnMut(&Row<'r>) -> Result<Option<&'r [u8]>>) -> Result<Vector> {
         self.strict().run(true, &mut |row, output| Ok(cut(row)?.map(|slice| output.push_slice(slice)).is_some()))

@@ -1,34 +1,61 @@
 //! The arithmetic operators. A batch is computed without branches, and only one in which something
 //! may have gone wrong is computed again row by row.
 
+use super::interval;
 use super::prelude::*;
+use super::time::shift;
 use crate::decimal::Decimal;
+use crate::kernel::doubted;
 use crate::text;
 use tabquery_columns::i256;
 
-const NUMBERS: &str =
+pub const NUMBERS: &str =
     "INT64|FLOAT64|NUMERIC|BIGNUMERIC, INT64|FLOAT64|NUMERIC|BIGNUMERIC -> INT64|FLOAT64|NUMERIC|BIGNUMERIC";
-const NUMBER: &str = "INT64|FLOAT64|NUMERIC|BIGNUMERIC -> INT64|FLOAT64|NUMERIC|BIGNUMERIC";
+const MOVED: &str = "DATETIME|TIMESTAMP, INTERVAL -> DATETIME|TIMESTAMP";
+pub const NUMBER: &str = "INT64|FLOAT64|NUMERIC|BIGNUMERIC -> INT64|FLOAT64|NUMERIC|BIGNUMERIC";
 pub const FRACTIONS: &str = "FLOAT64|NUMERIC|BIGNUMERIC, FLOAT64|NUMERIC|BIGNUMERIC -> FLOAT64|NUMERIC|BIGNUMERIC";
 
 pub const OPERATORS: &[Scalar] = &[
     Scalar {
         names: &["+"],
         doc: "Adds numbers or intervals, days to a date, or an interval to a point in time.",
-        examples: &[("1 + 2.5", "3.5"), ("9223372036854775807 + 1", "error: overflow")],
-        overloads: &[fallible(NUMBERS, add)],
+        examples: &[
+            ("1 + 2.5", "3.5"),
+            ("DATE '2024-01-31' + INTERVAL 1 MONTH", r#"DATETIME "2024-02-29 00:00:00""#),
+            ("9223372036854775807 + 1", "error: overflow"),
+        ],
+        overloads: &[
+            fallible(NUMBERS, add),
+            fallible("DATE, INT64 -> DATE", |call| shift::by_days(call, 1)),
+            fallible("INT64, DATE -> DATE", |call| swapped(call, |call| shift::by_days(call, 1))),
+            fallible(MOVED, |call| shift::by_interval(call, 1)),
+            fallible("INTERVAL, DATETIME|TIMESTAMP -> DATETIME|TIMESTAMP", |call| {
+                swapped(call, |call| shift::by_interval(call, 1))
+            }),
+            fallible("INTERVAL, INTERVAL -> INTERVAL", |call| interval::add(call, 1)),
+        ],
     },
     Scalar {
         names: &["-"],
         doc: "Subtracts as `+` adds. Two points in time give an interval.",
-        examples: &[("NUMERIC '0.3' - 0.1", "NUMERIC \"0.2\"")],
-        overloads: &[fallible(NUMBERS, subtract)],
+        examples: &[("NUMERIC '0.3' - 0.1", r#"NUMERIC "0.2""#), ("DATE '2024-03-01' - 1", r#"DATE "2024-02-29""#)],
+        overloads: &[
+            fallible(NUMBERS, subtract),
+            fallible("DATE, INT64 -> DATE", |call| shift::by_days(call, -1)),
+            total("DATE|DATETIME|TIMESTAMP|TIME, DATE|DATETIME|TIMESTAMP|TIME -> INTERVAL", interval::between),
+            fallible(MOVED, |call| shift::by_interval(call, -1)),
+            fallible("INTERVAL, INTERVAL -> INTERVAL", |call| interval::add(call, -1)),
+        ],
     },
     Scalar {
         names: &["*"],
-        doc: "Multiplies numbers, or an interval by an integer.",
+        doc: "Multiplies numbers, or an interval by a number.",
         examples: &[("6 * 7", "42"), ("1e308 * 10", "error: overflow")],
-        overloads: &[fallible(NUMBERS, multiply)],
+        overloads: &[
+            fallible(NUMBERS, multiply),
+            fallible("INTERVAL, INT64|FLOAT64 -> INTERVAL", interval::multiply),
+            fallible("INT64|FLOAT64, INTERVAL -> INTERVAL", |call| swapped(call, interval::multiply)),
+        ],
     },
     Scalar {
         names: &["/"],
@@ -38,22 +65,30 @@ pub const OPERATORS: &[Scalar] = &[
             ("NUMERIC '2' / 3", "NUMERIC \"0.666666667\""),
             ("1 / 0", "error: division by zero"),
         ],
-        overloads: &[fallible(FRACTIONS, divide)],
+        overloads: &[fallible(FRACTIONS, divide), fallible("INTERVAL, INT64 -> INTERVAL", interval::divide)],
     },
     Scalar {
         names: &["NEGATE"],
         doc: "Unary minus.",
         examples: &[("-(1 + 2)", "-3")],
-        overloads: &[fallible(NUMBER, negate)],
+        overloads: &[fallible(NUMBER, negate), total("INTERVAL -> INTERVAL", interval::negate)],
     },
 ];
 
-/// Both operands around an operator's symbol, for a message.
+/// Runs `body` with the two arguments the other way round.
+pub fn swapped(call: &Call, body: impl FnOnce(&Call) -> Result<Vector>) -> Result<Vector> {
+    let (args, types) = ([1, 0].map(|at| call.args[at].clone()), [1, 0].map(|at| call.types[at].clone()));
+    body(&Call { args: &args, types: &types, ..*call })
+}
+
+/// The arguments around an operator's symbol or after a function's name, for a message.
 pub fn operation(row: &Row, symbol: &str) -> String {
-    let show = |at: usize| {
-        text::written(|out| text::write_value(out, &row.call.types[at], &row.value(at), &row.call.environment.zone))
-    };
-    if row.has(1) { format!("{} {symbol} {}", show(0), show(1)) } else { format!("{symbol}({})", show(0)) }
+    let zone = &row.call.environment.zone;
+    let show = |at: usize| text::written(|out| text::write_value(out, &row.call.types[at], &row.value(at), zone));
+    match (0..row.count()).map(show).collect::<Vec<_>>().as_slice() {
+        [left, right] if symbol.len() == 1 => format!("{left} {symbol} {right}"),
+        arguments => format!("{symbol}({})", arguments.join(", ")),
+    }
 }
 
 #[cold]
@@ -63,7 +98,10 @@ pub fn overflow(row: &Row, symbol: &str) -> Error {
         Type::Float64 => "double overflow",
         Type::Numeric => "numeric overflow",
         Type::BigNumeric => "BIGNUMERIC overflow",
-        _ => "Interval overflow",
+        Type::Interval => "Interval overflow",
+        Type::Date => "Date overflow",
+        Type::DateTime => "Datetime overflow",
+        _ => "Timestamp overflow",
     };
     Error::query(format!("{kind}: {}", operation(row, symbol)))
 }
@@ -77,12 +115,6 @@ pub fn division_by_zero(row: &Row, symbol: &str) -> Error {
 #[inline(always)]
 pub fn finite(value: f64) -> (f64, i64) {
     (value, (value.abs().to_bits() as i64).wrapping_add(1 << 52))
-}
-
-#[inline(always)]
-pub fn doubted<T: Default>(value: Option<T>) -> (T, i64) {
-    let word = -i64::from(value.is_none());
-    (value.unwrap_or_default(), word)
 }
 
 /// One operator on each type of number, where `None` is failure.
@@ -189,9 +221,7 @@ pub fn divide(call: &Call) -> Result<Vector> {
 
 pub fn negate(call: &Call) -> Result<Vector> {
     match call.result {
-        Type::Int64 => call
-            .map_checked(|value: i64| doubted(value.checked_neg()))
-            .map_or_else(|| call.rows(|row| row.int(0).checked_neg().ok_or_else(|| overflow(row, "-"))), Ok),
+        Type::Int64 => call.map_or_fail(i64::checked_neg, |row| overflow(row, "-")),
         Type::Float64 => call.map(|value: f64| -value),
         Type::Numeric => call.map(i128::wrapping_neg),
         _ => call.rows(|row| row.native::<i256>(0).checked_neg().ok_or_else(|| overflow(row, "-"))),

@@ -1,6 +1,5 @@
 //! CAST between every pair of types that has one. SAFE_CAST is the same with its faults dropped.
 
-use super::arithmetic::doubted;
 use super::prelude::*;
 use crate::coercion::can_cast;
 use crate::decimal::{self, Decimal};
@@ -24,7 +23,7 @@ pub fn resolve_cast(from: &Type, to: &Type, options: usize) -> Result<ScalarCall
     let overload = match options {
         0 if is_total(from, to) => total("", cast),
         0 => fallible("", cast),
-        _ => return Err(Error::unsupported("CAST with FORMAT")),
+        _ => super::formatted_cast::overload(from, to, options)?,
     };
     let parameters = std::iter::once(from.clone()).chain(vec![Type::String; options]).collect();
     let resolved = Resolved { overload: 0, parameters, labels: vec![""; options + 1], result: to.clone() };
@@ -106,15 +105,9 @@ fn from_string(call: &Call) -> Result<Vector> {
 }
 
 fn to_string(call: &Call) -> Result<Vector> {
-    let write = |write: fn(&mut Vec<u8>, i64)| {
-        call.texts(|row, out| {
-            write(out, row.int(0));
-            Ok(())
-        })
-    };
     match &call.types[0] {
-        Type::Int64 => write(text::write_int),
-        Type::Date => write(text::write_date),
+        Type::Int64 => call.write(|row, out| text::write_int(out, row.int(0))),
+        Type::Date => call.write(|row, out| text::write_date(out, row.int(0))),
         Type::Bytes => call.slices(|row| match str::from_utf8(row.bytes(0)) {
             Ok(text) => Ok(Some(text.as_bytes())),
             Err(_) => Err(text::invalid(&Type::String, &[])),
@@ -144,9 +137,7 @@ fn cast_number(call: &Call) -> Result<Vector> {
         (Int64, Float64) => call.map(|value: i64| value as f64),
         (Int64, Numeric) => call.map(i128::from_int),
         (Int64, _) => call.map(i256::from_int),
-        (Float64, Int64) => {
-            call.map_checked(|value| doubted(float_to_int(value))).map_or_else(|| checked(call, float_to_int), Ok)
-        }
+        (Float64, Int64) => call.map_or_fail(float_to_int, out_of_range),
         (Float64, Numeric) => checked(call, i128::from_float),
         (Float64, _) => checked(call, i256::from_float),
         (Numeric, Int64) => checked(call, i128::to_int),

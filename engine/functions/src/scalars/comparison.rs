@@ -1,5 +1,6 @@
 //! Comparisons and tests of truth. Numbers and dates compare 64 at a time, straight into bitmaps.
 
+use super::arithmetic::swapped;
 use super::prelude::*;
 use crate::kernel::Operand;
 use std::cmp::Ordering;
@@ -141,7 +142,7 @@ fn is_distinct(call: &Call) -> Result<Vector> {
 
 fn compare(call: &Call, test: Test) -> Result<Vector> {
     if call.args[0].as_constant().is_some() && call.args[1].as_constant().is_none() {
-        return compare(&Call { args: &[call.args[1].clone(), call.args[0].clone()], ..*call }, test.mirrored());
+        return swapped(call, |call| compare(call, test.mirrored()));
     }
     let bits = match &call.types[0] {
         ty if ty.is_integer_backed() => compare_natives::<i64>(call, test),

@@ -12,10 +12,15 @@ pub const OPERATORS: &[Scalar] = &[Scalar {
     doc: "Matches a pattern in which `%` is any text, `_` is one character or byte, and `\\` escapes.",
     examples: &[("'café au lait' LIKE 'caf_ %ai%'", "true"), (r"'50%' LIKE r'%\%'", "true"), ("'A' LIKE 'a'", "false")],
     overloads: &[
-        fallible("STRING, STRING -> BOOL", |call| like(call, |text| Pattern::parse(text, true))),
+        fallible("STRING, STRING -> BOOL", |call| like(call, |text| Pattern::parse(text, true))).refined(check_literal),
         fallible("BYTES, BYTES -> BOOL", |call| like(call, |text| Pattern::parse(text, false))),
     ],
 }];
+
+fn check_literal(arguments: &[Argument], _: &mut Resolved, can_fail: &mut bool) -> Result<()> {
+    *can_fail = arguments[1].value().as_bytes().is_none_or(|pattern| pattern.ends_with(b"\\"));
+    Ok(())
+}
 
 /// Literal runs, with a `_` between each two.
 struct Piece {

@@ -10,11 +10,12 @@
 //! | `T`, `U`, `ARRAY<T>`, `RANGE<T>` | The supertype of all the arguments that stand for it |
 //! | `ORDERED`, `EQUATABLE`, `GROUPABLE` | Like `T`, for types that have `<`, `=` or GROUP BY |
 //! | `ANY` | Any type, with no tie to another argument |
+//! | `PRINTABLE` | Likewise any type but BYTES that casts to STRING |
 //! | `DATE_PART` and the like | One of a set of keywords |
 
 pub(crate) mod pattern;
 
-use crate::coercion::{can_coerce, supertype, width};
+use crate::coercion::{can_cast, can_coerce, supertype, width};
 use crate::{Argument, Form, keyword};
 use pattern::{Count, Parameter, Pattern, Signature};
 use tabquery_columns::{Error, Result, Type, fail};
@@ -35,27 +36,24 @@ type Cost = [u32; 4];
 
 /// `subject` names the function in messages. One without a space is shown as `function SUBJECT`.
 pub fn resolve_signature(subject: &str, signatures: &[&'static str], arguments: &[Argument]) -> Result<Resolved> {
-    let mut best: Option<(Cost, Resolved)> = None;
-    let mut refused_keyword = None;
+    let mut best: Option<(Cost, Option<&str>, Resolved)> = None;
     for (overload, text) in signatures.iter().enumerate() {
         for signature in pattern::parse(text) {
             let Some(filled) = assign(&signature, arguments) else { continue };
             let Some((parameters, result)) = unify(&signature, &filled, arguments) else { continue };
-            if let Some(word) = filled.iter().zip(arguments).find_map(foreign_keyword) {
-                refused_keyword = Some(word);
-                continue;
-            }
-            let cost = cost(arguments, &parameters);
-            if best.as_ref().is_none_or(|(least, _)| cost < *least) {
+            // Types choose first, so a DATE is never widened just to take an HOUR.
+            let (cost, refused) =
+                (cost(arguments, &parameters), filled.iter().zip(arguments).find_map(foreign_keyword));
+            if best.as_ref().is_none_or(|(least, word, _)| (cost, refused.is_some()) < (*least, word.is_some())) {
                 let labels = filled.iter().map(|parameter| parameter.label).collect();
-                best = Some((cost, Resolved { overload, parameters, labels, result }));
+                best = Some((cost, refused, Resolved { overload, parameters, labels, result }));
             }
         }
     }
-    match (best, refused_keyword) {
-        (Some((_, resolved)), _) => Ok(resolved),
-        (None, Some(word)) => Err(keyword::refusal(subject, word, &arguments[0].ty)),
-        (None, None) => mismatch(subject, signatures, arguments),
+    match best {
+        Some((_, None, resolved)) => Ok(resolved),
+        Some((_, Some(word), resolved)) => Err(keyword::refusal(subject, word, &resolved.parameters[0])),
+        None => mismatch(subject, signatures, arguments),
     }
 }
 
@@ -105,6 +103,9 @@ fn unify(signature: &Signature, filled: &[&Parameter], arguments: &[Argument]) -
     for (at, (parameter, argument)) in filled.iter().zip(arguments).enumerate() {
         let ty = match &parameter.pattern {
             Pattern::Any => argument.ty.clone(),
+            Pattern::Printable => {
+                Some(argument.ty.clone()).filter(|ty| *ty != Type::Bytes && can_cast(ty, &Type::String))?
+            }
             pattern if at > 0 && *pattern == filled[at - 1].pattern => types[at - 1].clone(),
             pattern => pattern.instantiate(&variable)?,
         };
@@ -153,7 +154,7 @@ fn cost(arguments: &[Argument], parameters: &[Type]) -> Cost {
             let is_bare = matches!(argument.ty, Type::Int64 | Type::Float64 | Type::String);
             let at = if is_bare && matches!(argument.form, Form::Literal(_)) { 2 } else { 0 };
             cost[at] += 1;
-            cost[at + 1] += width(ty).abs_diff(width(&argument.ty));
+            cost[at + 1] += if argument.ty == Type::String { 0 } else { width(ty).abs_diff(width(&argument.ty)) };
         }
     }
     cost

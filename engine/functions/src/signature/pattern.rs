@@ -7,6 +7,7 @@ use tabquery_columns::{Field, Type};
 pub enum Pattern {
     Exact(Type),
     Any,
+    Printable,
     Variable(&'static str),
     Array(Box<Pattern>),
     Range(Box<Pattern>),
@@ -42,8 +43,17 @@ pub fn parse(text: &'static str) -> impl Iterator<Item = Signature> {
     let alternatives = text.split([' ', '<']).map(|word| word.split('|').count()).max().unwrap_or(1);
     let (parameters, result) = text.rsplit_once("->").expect("a signature has a result");
     (0..alternatives).map(move |choice| Signature {
-        parameters: parameters.split(',').filter_map(|text| parameter(text.trim(), choice)).collect(),
+        parameters: split(parameters).filter_map(|text| parameter(text.trim(), choice)).collect(),
         result: pattern(result.trim(), choice),
+    })
+}
+
+/// Splits at the commas that are outside a struct's fields.
+fn split(parameters: &'static str) -> impl Iterator<Item = &'static str> {
+    let mut depth = 0u32;
+    parameters.split(move |character| {
+        depth = if character == '>' { depth.saturating_sub(1) } else { depth + u32::from(character == '<') };
+        character == ',' && depth == 0
     })
 }
 
@@ -73,6 +83,7 @@ fn pattern(text: &'static str, choice: usize) -> Pattern {
     }
     match text.split('|').nth(choice).unwrap_or(text) {
         "ANY" => Pattern::Any,
+        "PRINTABLE" => Pattern::Printable,
         name @ ("T" | "U" | "ORDERED" | "EQUATABLE" | "GROUPABLE") => Pattern::Variable(name),
         name if keyword::is_set(name) => Pattern::Keyword(name),
         name => Pattern::Exact(Type::from_name(name).expect("a signature names known types")),
@@ -84,7 +95,7 @@ impl Pattern {
     pub fn instantiate(&self, variable: &dyn Fn(&str) -> Option<Type>) -> Option<Type> {
         Some(match self {
             Pattern::Exact(ty) => ty.clone(),
-            Pattern::Any => return None,
+            Pattern::Any | Pattern::Printable => return None,
             Pattern::Keyword(_) => Type::String,
             Pattern::Variable(name) => variable(name)?,
             Pattern::Array(element) => Type::array(element.instantiate(variable).filter(|ty| ty.element().is_none())?),
@@ -106,6 +117,7 @@ impl Pattern {
             Pattern::Array(element) => format!("ARRAY<{}>", element.describe()),
             Pattern::Range(bound) => format!("RANGE<{}>", bound.describe()),
             Pattern::Struct(_) => "STRUCT".into(),
+            Pattern::Printable => "STRING".into(),
             Pattern::Any | Pattern::Variable(_) => "ANY".into(),
         }
     }

@@ -3,6 +3,7 @@
 use super::temporal::write_fraction;
 use super::{Cursor, write_int};
 use crate::civil::{HOUR, MINUTE, SECOND};
+use crate::decimal::Decimal;
 use crate::interval::{counted, sum};
 use crate::keyword::Part;
 use tabquery_columns::Interval;
@@ -92,4 +93,22 @@ pub fn write_interval(out: &mut Vec<u8>, interval: Interval) {
         write_int(out, value);
     }
     write_fraction(out, micros % SECOND);
+}
+
+/// Writes an ISO 8601 duration.
+pub fn write_duration(out: &mut Vec<u8>, interval: Interval) {
+    let (months, micros) = (i64::from(interval.months), interval.micros);
+    let counts = [months / 12, months % 12, interval.days.into(), micros / HOUR, micros / MINUTE % 60];
+    out.push(b'P');
+    for (count, unit) in counts.into_iter().zip(*b"YMDHM") {
+        out.extend((unit == b'H' && micros != 0).then_some(b'T'));
+        if count != 0 || unit == b'Y' && interval == Interval::default() {
+            write_int(out, count);
+            out.push(unit);
+        }
+    }
+    if micros % MINUTE != 0 {
+        i128::from(micros % MINUTE * 1000).write(out);
+        out.push(b'S');
+    }
 }

@@ -9,8 +9,8 @@ pub(crate) mod utf8;
 mod value;
 
 pub(crate) use cursor::Cursor;
-pub(crate) use interval::parse_interval_parts;
 pub use interval::{parse_interval, write_interval};
+pub(crate) use interval::{parse_interval_parts, write_duration};
 pub(crate) use number::{Digits, POWERS_OF_TEN, float_of_numeric, plain_decimal, write_padded};
 pub use number::{parse_bool, parse_float, parse_int, write_float, write_int};
 pub(crate) use temporal::write_offset;

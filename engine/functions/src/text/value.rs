@@ -123,7 +123,7 @@ pub fn write_printable(out: &mut Vec<u8>, ty: &Type, value: &Value, zone: &Zone)
         (Value::Bytes(bytes), Type::Bytes) => write_escaped(out, bytes, None, true),
         _ => write_value(out, ty, value, zone),
     }
-    if *ty == Type::Float64 && out[start..].iter().all(|byte| byte.is_ascii_digit() || *byte == b'-') {
+    if ty.is_number() && *ty != Type::Int64 && out[start..].iter().all(|byte| byte.is_ascii_digit() || *byte == b'-') {
         out.extend_from_slice(b".0");
     }
 }

@@ -1,0 +1,193 @@
+//! A compiled format for dates and times, and how a value is written by it.
+
+use crate::Zone;
+use crate::civil::{self, HOUR, MINUTE, SECOND};
+use crate::text::{self, POWERS_OF_TEN};
+use tabquery_columns::{MICROS_PER_DAY, Type};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Field {
+    Year,
+    /// The last digits of the year, as many as the element is wide.
+    YearEnd,
+    /// Two digits, read as a year from 1969 to 2068.
+    ShortYear,
+    /// Two digits, read as a year near this one.
+    NearYear,
+    Century,
+    Millennium,
+    IsoYear,
+    ShortIsoYear,
+    Quarter,
+    Month,
+    Day,
+    DayOfYear,
+    IsoDayOfYear,
+    /// Starts on the given day, where Sunday is 0.
+    Week(i64),
+    IsoWeek,
+    /// Numbered from `base` on the day `first`.
+    Weekday {
+        first: i64,
+        base: i64,
+    },
+    Hour,
+    Hour12,
+    /// 0 before noon, and then 1.
+    Meridian,
+    Minute,
+    Second,
+    SecondOfDay,
+    EpochSecond,
+    OffsetMinute,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Case {
+    Upper,
+    Title,
+    Lower,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Element {
+    Literal(u8),
+    /// Filled to `width` with `fill`, if there is one.
+    Number {
+        field: Field,
+        width: usize,
+        fill: Option<u8>,
+    },
+    /// One of `names`, cut or filled to `width` if there is one.
+    Name {
+        field: Field,
+        names: &'static [&'static str],
+        width: Option<usize>,
+        case: Case,
+    },
+    /// Decimals of the second; without a count, those up to the last that is not zero.
+    Fraction {
+        digits: Option<usize>,
+        has_point: bool,
+    },
+    /// The zone's offset, with minutes if there is a separator for them.
+    Offset(Option<&'static str>),
+    ZoneName,
+}
+
+pub const WEEKDAY: Field = Field::Weekday { first: 0, base: 0 };
+
+impl Element {
+    pub const fn number(field: Field, width: usize) -> Element {
+        Element::Number { field, width, fill: Some(b'0') }
+    }
+
+    pub fn field(&self) -> Option<Field> {
+        if let Element::Number { field, .. } | Element::Name { field, .. } = self { Some(*field) } else { None }
+    }
+
+    /// Whether values of `ty` have what this shows.
+    pub fn suits(&self, ty: &Type) -> bool {
+        use Field::*;
+        match (self, self.field()) {
+            (Element::Literal(_), _) => true,
+            (Element::Offset(_) | Element::ZoneName, _) | (_, Some(OffsetMinute)) => *ty == Type::Timestamp,
+            (_, Some(EpochSecond)) => matches!(ty, Type::DateTime | Type::Timestamp),
+            (_, None | Some(Hour | Hour12 | Meridian | Minute | Second | SecondOfDay)) => *ty != Type::Date,
+            _ => *ty != Type::Time,
+        }
+    }
+}
+
+pub struct Template(pub Vec<Element>);
+
+/// A value, taken apart.
+struct Moment {
+    days: i64,
+    date: (i64, i64, i64),
+    time: (i64, i64, i64, i64),
+    local: i64,
+    offset: i64,
+}
+
+impl Moment {
+    fn get(&self, field: Field, width: usize) -> i64 {
+        let Moment { days, date: (year, month, day), time: (hour, minute, second, _), .. } = *self;
+        match field {
+            Field::Year => year,
+            Field::YearEnd => year % POWERS_OF_TEN[width] as i64,
+            Field::ShortYear | Field::NearYear => year % 100,
+            Field::Century => year / 100,
+            Field::Millennium => year / 1000,
+            Field::IsoYear => civil::iso_week(days).0,
+            Field::ShortIsoYear => civil::iso_week(days).0 % 100,
+            Field::Quarter => (month + 2) / 3,
+            Field::Month => month,
+            Field::Day => day,
+            Field::DayOfYear => civil::day_of_year(days),
+            Field::IsoDayOfYear => days - civil::iso_year_start(civil::iso_week(days).0) + 1,
+            Field::Week(first) => civil::week_of_year(days, first),
+            Field::IsoWeek => civil::iso_week(days).1,
+            Field::Weekday { first, base } => civil::weekday(days - first) + base,
+            Field::Hour => hour,
+            Field::Hour12 => (hour + 11) % 12 + 1,
+            Field::Meridian => hour / 12,
+            Field::Minute => minute,
+            Field::Second => second,
+            Field::SecondOfDay => hour * 3600 + minute * 60 + second,
+            Field::EpochSecond => (self.local - self.offset).div_euclid(SECOND),
+            Field::OffsetMinute => self.offset.abs() % HOUR / MINUTE,
+        }
+    }
+}
+
+impl Template {
+    pub fn write(&self, out: &mut Vec<u8>, ty: &Type, value: i64, zone: &Zone) {
+        let offset = if matches!(ty, Type::Timestamp) { zone.offset_at(value) / MINUTE * MINUTE } else { 0 };
+        let local = if matches!(ty, Type::Date) { value * MICROS_PER_DAY } else { value + offset };
+        let (days, time) = civil::split(local);
+        let moment = Moment { days, date: civil::date_parts(days), time: civil::time_parts(time), local, offset };
+        for element in &self.0 {
+            let start = out.len();
+            match *element {
+                Element::Literal(byte) => out.push(byte),
+                Element::Number { field, width, fill } => {
+                    text::write_padded(out, moment.get(field, width), if fill.is_some() { width } else { 1 });
+                    if fill == Some(b' ') {
+                        let last = out.len() - 1;
+                        out[start..last].iter_mut().take_while(|digit| **digit == b'0').for_each(|zero| *zero = b' ');
+                    }
+                }
+                Element::Name { field, names, width, case } => {
+                    out.extend(names[(moment.get(field, 0) - i64::from(field == Field::Month)) as usize].bytes());
+                    out.resize(width.map_or(out.len(), |width| start + width), b' ');
+                    match case {
+                        Case::Upper => out[start..].make_ascii_uppercase(),
+                        Case::Lower => out[start..].make_ascii_lowercase(),
+                        Case::Title => {}
+                    }
+                }
+                Element::Fraction { digits, has_point } => write_fraction(out, moment.time.3, digits, has_point),
+                Element::Offset(separator) => text::write_offset(out, offset, separator),
+                Element::ZoneName => {
+                    out.extend_from_slice(b"UTC");
+                    if offset % HOUR != 0 {
+                        text::write_offset(out, offset, Some(""));
+                    } else if offset != 0 {
+                        out.extend((offset > 0).then_some(b'+'));
+                        text::write_int(out, offset / HOUR);
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn write_fraction(out: &mut Vec<u8>, micros: i64, digits: Option<usize>, has_point: bool) {
+    let needed = || (0..6).find(|digits| micros % POWERS_OF_TEN[6 - digits] as i64 == 0).unwrap_or(6);
+    let digits = digits.unwrap_or_else(|| needed().max(usize::from(!has_point)));
+    out.extend((has_point && digits > 0).then_some(b'.'));
+    let start = out.len();
+    text::write_padded(out, micros, 6);
+    out.resize(start + digits, b'0');
+}
