@@ -4,7 +4,7 @@
 declare const WORKER_SOURCE: string;
 
 declare module "#packed-engine" {
-  /** The wasm module, gzipped, in base64. */
+  /** The wasm module, compressed with Zstandard, in base64. */
   const packed: string;
   export default packed;
 }

@@ -5,9 +5,10 @@
 
 import { type Failure, failureOf, invalid, TabqueryError } from "./error.js";
 import type { Input } from "./input.js";
+import { rememberBuiltIn } from "./module.js";
 import type { CallOptions } from "./options.js";
 import type { Platform, Store, Thread } from "./platform.js";
-import { type Bytes, type FromWorker, type Need, NO_BYTES } from "./protocol.js";
+import { type Bytes, type EngineCode, type FromWorker, type Need, NO_BYTES } from "./protocol.js";
 
 export interface Call extends CallOptions {
   input?: Input;
@@ -33,7 +34,7 @@ export class Connection {
   readonly #pending = new Map<number, Pending>();
   #thread?: Thread;
   #store?: Store;
-  #module?: WebAssembly.Module;
+  #code?: EngineCode;
   #nextId = 0;
   #closed?: Promise<void>;
   /** The store's operations run in order, so that a restart or `close` finds none half done. */
@@ -46,12 +47,12 @@ export class Connection {
     private readonly settings: string,
   ) {}
 
-  static async open(platform: Platform, module: Promise<WebAssembly.Module>, settings: object, storage?: string) {
+  static async open(platform: Platform, code: Promise<EngineCode>, settings: object, storage?: string) {
     const connection = new Connection(platform, JSON.stringify({ ...settings, isStored: storage !== undefined }));
-    // The thread starts while the module compiles.
+    // The thread starts while the engine is fetched.
     const thread = connection.#startThread();
     try {
-      connection.#module = await module;
+      connection.#code = await code;
       if (storage !== undefined) connection.#store = await platform.openStore(storage);
       await connection.#openEngine(connection.#thread === thread ? thread : connection.#startThread());
       return connection;
@@ -92,7 +93,7 @@ export class Connection {
   }
 
   #openEngine(thread: Thread): Promise<unknown> {
-    if (this.#module) thread.post({ kind: "open", module: this.#module, settings: this.settings }, []);
+    if (this.#code) thread.post({ kind: "open", code: this.#code, settings: this.settings }, []);
     return this.#start('{"open":{}}', {});
   }
 
@@ -142,6 +143,10 @@ export class Connection {
         : "This database was held in memory only, so its tables are gone.";
       const text = `Internal error: the engine stopped and will restart. ${loss}\n${message.message}`;
       this.#abandonThread({ reason: "internalError", message: text });
+      return;
+    }
+    if (message.kind === "compiled") {
+      rememberBuiltIn(message.module);
       return;
     }
     const { id } = message;

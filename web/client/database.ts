@@ -5,7 +5,7 @@
 import { type Call, Connection, type Reply } from "./connection.js";
 import { invalid } from "./error.js";
 import { inputOf } from "./input.js";
-import { compileEngine } from "./module.js";
+import { findEngine } from "./module.js";
 import type {
   CallOptions,
   ExportOptions,
@@ -87,7 +87,7 @@ export class Database implements AsyncDisposable {
   /** @internal */
   static async open(platform: Platform, { wasm, storage, ...settings }: OpenOptions): Promise<Database> {
     if (storage === "") throw invalid("`storage` must not be empty. Leave it out to keep the database in memory.");
-    return new Database(await Connection.open(platform, compileEngine(platform, wasm), settings, storage));
+    return new Database(await Connection.open(platform, findEngine(platform, wasm), settings, storage));
   }
 
   /** Runs one statement or a script, and gives the last statement's result. `R` is taken on trust. */

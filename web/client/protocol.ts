@@ -19,8 +19,11 @@ export type Need =
 
 export type Step = Need | { kind: "yield" } | { kind: "done"; reply: string } | { kind: "failed"; failure: string };
 
+/** The engine, compiled or still packed as the build left it. */
+export type EngineCode = WebAssembly.Module | string;
+
 export type ToWorker =
-  | { kind: "open"; module: WebAssembly.Module; settings: string }
+  | { kind: "open"; code: EngineCode; settings: string }
   | { kind: "start"; id: number; request: string; isStreamed: boolean; reportsProgress: boolean }
   | { kind: "answer"; id: number; answer: Bytes | Failure }
   | { kind: "cancel"; id: number };
@@ -30,6 +33,7 @@ export type FromWorker =
   | { kind: "progress"; id: number; completed: number; total: number }
   | { kind: "done"; id: number; reply: string; output: Bytes[] }
   | { kind: "failed"; id: number; failure: Failure }
+  | { kind: "compiled"; module: WebAssembly.Module }
   | { kind: "crashed"; message: string };
 
 export const NO_BYTES: Bytes = new Uint8Array();

@@ -3,6 +3,7 @@
 // Writes run one at a time, in the order given. A read starts once the writes before it have ended, takes its
 // snapshot in its first step, and from then on shares the thread with every other running job.
 
+import { decompress } from "fzstd";
 import { Engine, initSync, type Job } from "#bindings";
 import type { Failure } from "./error.js";
 import type { Bytes, FromWorker, Need, ToWorker } from "./protocol.js";
@@ -18,6 +19,13 @@ interface Running {
   isCancelled: boolean;
   /** Set while the job waits for an answer. */
   resume?: (answer: Bytes | Failure) => void;
+}
+
+function unpack(base64: string): WebAssembly.Module {
+  const binary = atob(base64);
+  const packed = new Uint8Array(binary.length);
+  for (let at = 0; at < binary.length; at++) packed[at] = binary.charCodeAt(at);
+  return new WebAssembly.Module(decompress(packed) as Bytes);
 }
 
 /** Returns the worker's message handler. `pause` must let waiting messages in. */
@@ -88,7 +96,10 @@ export function schedule(post: Post, pause: () => Promise<void>): (message: ToWo
 
   function handle(message: ToWorker): void {
     if (message.kind === "open") {
-      initSync({ module: message.module });
+      const { code } = message;
+      const module = typeof code === "string" ? unpack(code) : code;
+      initSync({ module });
+      if (module !== code) post({ kind: "compiled", module }, []);
       engine = new Engine(message.settings);
     } else if (message.kind === "start") {
       start(message);

@@ -1,6 +1,6 @@
 //! The one error type. It stays structured from where it is raised to the editor's underline.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::fmt;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -36,7 +36,7 @@ impl Span {
 }
 
 /// BigQuery's error reasons, and two of our own: `Unsupported` and `InternalError`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Reason {
     InvalidQuery,

@@ -1,0 +1,155 @@
+//! Writing rows with a schema of their own into a table that may exist, by BigQuery's dispositions.
+
+use crate::names::{self, already_exists};
+use crate::schema::fields_of;
+use crate::session::Session;
+use serde::Deserialize;
+use tabquery_columns::{Batch, Error, Result};
+use tabquery_formats::Conformer;
+use tabquery_storage::{ColumnSchema, Table, TableKind, TableName, TableWriter};
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+pub enum WriteDisposition {
+    #[serde(rename = "WRITE_APPEND")]
+    Append,
+    #[serde(rename = "WRITE_EMPTY")]
+    Empty,
+    /// Replaces the schema too.
+    #[serde(rename = "WRITE_TRUNCATE")]
+    Truncate,
+    #[serde(rename = "WRITE_TRUNCATE_DATA")]
+    TruncateData,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum CreateDisposition {
+    CreateIfNeeded,
+    CreateNever,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum SchemaUpdate {
+    AllowFieldAddition,
+    AllowFieldRelaxation,
+}
+
+pub struct Destination {
+    pub name: TableName,
+    pub write: WriteDisposition,
+    pub create: CreateDisposition,
+    pub updates: Vec<SchemaUpdate>,
+    pub ignores_unknown: bool,
+}
+
+/// Takes rows in the source's schema.
+pub struct Sink {
+    writer: TableWriter,
+    conformer: Conformer,
+    pub rows: u64,
+}
+
+impl Sink {
+    pub async fn push(&mut self, batch: &Batch) -> Result<()> {
+        self.rows += batch.rows as u64;
+        self.writer.push(self.conformer.apply(batch)?).await
+    }
+
+    pub async fn finish(self) -> Result<Table> {
+        self.writer.finish().await
+    }
+}
+
+impl Destination {
+    pub fn new(name: TableName, write: WriteDisposition) -> Destination {
+        Destination {
+            name,
+            write,
+            create: CreateDisposition::CreateIfNeeded,
+            updates: Vec::new(),
+            ignores_unknown: false,
+        }
+    }
+
+    /// The table as it is, if there is one and it may be written.
+    pub fn existing(&self, session: &Session) -> Result<Option<Table>> {
+        session.catalog.dataset(&self.name.dataset)?;
+        let table = match session.catalog.table(&self.name) {
+            Err(_) if self.create == CreateDisposition::CreateIfNeeded => return Ok(None),
+            found => found?,
+        };
+        if table.kind != TableKind::Table {
+            return Err(Error::invalid(format!(
+                "{} is not allowed for this operation because it is not a base table",
+                self.name
+            )));
+        }
+        if self.write == WriteDisposition::Empty && table.rows() > 0 {
+            return Err(already_exists("Table", &self.name));
+        }
+        Ok(Some(Table::clone(table)))
+    }
+
+    /// Whether rows have to fit the columns that `table` has now.
+    pub fn keeps_schema_of(&self, table: &Table) -> bool {
+        self.write != WriteDisposition::Truncate && !table.columns.is_empty()
+    }
+
+    /// Starts to write rows with `columns`. `blank` is the table to make if there is none, less its columns.
+    pub fn open(
+        &self,
+        session: &Session,
+        columns: &[ColumnSchema],
+        blank: &dyn Fn(&[ColumnSchema]) -> Result<Table>,
+    ) -> Result<Sink> {
+        let mut table = match self.existing(session)? {
+            None => blank(columns)?,
+            Some(table) if self.keeps_schema_of(&table) => self.updated(table, columns)?,
+            Some(table) => with_columns(table, columns)?,
+        };
+        if matches!(self.write, WriteDisposition::Truncate | WriteDisposition::TruncateData) {
+            table.chunks.clear();
+        }
+        names::check_table(&table.name)?;
+        names::check_columns(&table.columns)?;
+        let conformer = Conformer::new(&fields_of(columns), &fields_of(&table.columns), self.ignores_unknown)?;
+        Ok(Sink { writer: TableWriter::new(table, session.now(), &session.task), conformer, rows: 0 })
+    }
+
+    fn updated(&self, mut table: Table, columns: &[ColumnSchema]) -> Result<Table> {
+        if self.updates.contains(&SchemaUpdate::AllowFieldRelaxation) {
+            for own in &mut table.columns {
+                own.required &=
+                    columns.iter().any(|given| given.required && given.name.eq_ignore_ascii_case(&own.name));
+            }
+        }
+        if self.updates.contains(&SchemaUpdate::AllowFieldAddition) {
+            for given in columns {
+                if table.column_position(&given.name).is_none() {
+                    table.add_column(ColumnSchema { required: false, ..given.clone() })?;
+                }
+            }
+        }
+        Ok(table)
+    }
+}
+
+/// The table with other columns, among which those that partition and cluster it must be.
+fn with_columns(mut table: Table, columns: &[ColumnSchema]) -> Result<Table> {
+    let old = std::mem::replace(&mut table.columns, columns.to_vec());
+    let keys =
+        table.partitioning.iter_mut().filter_map(|partitioning| partitioning.column_mut()).chain(&mut table.clustering);
+    for key in keys {
+        let ColumnSchema { name, ty, .. } = &old[*key];
+        *key = columns
+            .iter()
+            .position(|column| column.name.eq_ignore_ascii_case(name) && column.ty == *ty)
+            .ok_or_else(|| {
+                Error::invalid(format!(
+                    "The table is partitioned or clustered by {name} {ty}, which the new schema lacks"
+                ))
+            })?;
+    }
+    Ok(table)
+}

@@ -1,0 +1,103 @@
+//! Files into tables: the load job, and what it shares with LOAD DATA.
+
+use crate::database::Shared;
+use crate::destination::{CreateDisposition, Destination, SchemaUpdate, Sink, WriteDisposition};
+use crate::names;
+use crate::request::{LoadRequest, QueryRequest, parse_rest, to_json};
+use crate::schema::{FieldSchema, columns_of, wanted_of};
+use crate::session::Session;
+use serde::Serialize;
+use std::rc::Rc;
+use tabquery_columns::job::Task;
+use tabquery_columns::{Error, Result};
+use tabquery_formats::{Event, HostInput, ReadOptions, Reader, Report, Selection, Source};
+use tabquery_storage::{ColumnSchema, Table};
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Reply {
+    table: String,
+    schema: Vec<FieldSchema>,
+    row_count: u64,
+    elapsed_ms: f64,
+    #[serde(flatten)]
+    report: Report,
+}
+
+pub struct Loaded {
+    pub table: Table,
+    pub rows: u64,
+    pub report: Report,
+}
+
+pub struct Load<'a> {
+    pub destination: &'a Destination,
+    pub reading: &'a ReadOptions,
+    /// The file's columns. They are detected if `None`.
+    pub columns: Option<&'a [ColumnSchema]>,
+    /// Makes the table if there is none.
+    pub blank: &'a dyn Fn(&[ColumnSchema]) -> Result<Table>,
+}
+
+impl Load<'_> {
+    /// Gives the table's next version, which the caller puts in the catalog.
+    pub async fn run(&self, session: &Session, source: Rc<dyn Source>) -> Result<Loaded> {
+        let wanted = self.columns.map(wanted_of);
+        let selection = Selection { wanted: wanted.as_deref(), ..Selection::default() };
+        let mut reader = Reader::open(source, self.reading, selection, &session.task).await?;
+        let mut sink: Option<Sink> = None;
+        while let Some(event) = reader.next().await? {
+            match (event, &mut sink) {
+                (Event::Rows(batch), Some(sink)) => sink.push(&batch).await?,
+                (Event::Rows(_), None) => break,
+                (Event::Start(fields), _) => {
+                    let detected = columns_of(&fields);
+                    sink = Some(self.destination.open(session, self.columns.unwrap_or(&detected), self.blank)?);
+                }
+            }
+        }
+        let sink = sink.ok_or_else(|| Error::internal("a reader gave no schema"))?;
+        Ok(Loaded { rows: sink.rows, table: sink.finish().await?, report: reader.report })
+    }
+}
+
+pub async fn load(shared: Rc<Shared>, request: LoadRequest, task: Task) -> Result<String> {
+    let started = task.now_ms();
+    let reading: ReadOptions = parse_rest(&request.reading)?;
+    let mut session = Session::new(shared, &QueryRequest::default(), task.clone())?;
+    let name = names::parse_table(&request.table, &session.default_dataset)?;
+    let destination = Destination {
+        create: request.create_disposition.unwrap_or(CreateDisposition::CreateIfNeeded),
+        updates: request.schema_update_options,
+        ignores_unknown: reading.ignore_unknown_values,
+        ..Destination::new(name.clone(), request.write_disposition.unwrap_or(WriteDisposition::Append))
+    };
+    let existing = destination.existing(&session)?.filter(|table| destination.keeps_schema_of(table));
+    let columns = match (&request.schema, existing) {
+        (Some(schema), _) => Some(schema.to_columns()?),
+        (None, Some(table))
+            if !request.autodetect && !destination.updates.contains(&SchemaUpdate::AllowFieldAddition) =>
+        {
+            let may_relax = destination.updates.contains(&SchemaUpdate::AllowFieldRelaxation);
+            Some(
+                table
+                    .columns
+                    .into_iter()
+                    .map(|column| ColumnSchema { required: column.required && !may_relax, ..column })
+                    .collect(),
+            )
+        }
+        (None, _) => None,
+    };
+    columns.as_deref().map(names::check_columns).transpose()?;
+
+    let now = session.now();
+    let blank = &|columns: &[ColumnSchema]| Ok(Table::new(name.clone(), columns.to_vec(), now));
+    let load = Load { destination: &destination, reading: &reading, columns: columns.as_deref(), blank };
+    let Loaded { table, rows, report } = load.run(&session, HostInput::of(&task)).await?;
+    let schema = FieldSchema::of_columns(&table.columns);
+    session.catalog.put_table(table)?;
+    session.commit().await?;
+    let table = format!("{}.{}.{}", name.dataset.project, name.dataset.dataset, name.table);
+    to_json(&Reply { table, schema, row_count: rows, elapsed_ms: task.now_ms() - started, report })
+}

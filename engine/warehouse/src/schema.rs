@@ -1,0 +1,182 @@
+//! Schemas as BigQuery's API writes them, to and from types.
+
+use serde::{Deserialize, Serialize};
+use tabquery_columns::{Error, Field, Result, Type};
+use tabquery_formats::{Wanted, make_unique};
+use tabquery_functions::text::literal;
+use tabquery_plan::Query;
+use tabquery_storage::ColumnSchema;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct FieldSchema {
+    name: String,
+    #[serde(rename = "type")]
+    ty: String,
+    mode: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    description: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fields: Option<Vec<FieldSchema>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    range_element_type: Option<RangeElement>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct RangeElement {
+    #[serde(rename = "type")]
+    ty: String,
+}
+
+/// `"name:STRING,total:FLOAT64"`, or a list of fields.
+#[derive(Deserialize)]
+#[serde(transparent)]
+pub struct GivenSchema(serde_json::Value);
+
+fn scalar_type(name: &str) -> Result<Type> {
+    let name = if name.eq_ignore_ascii_case("FLOAT") { "FLOAT64" } else { name };
+    Type::from_name(name).ok_or_else(|| match name.to_ascii_uppercase().as_str() {
+        "GEOGRAPHY" => Error::unsupported("the type GEOGRAPHY"),
+        upper => Error::invalid(format!("Invalid value for type: {name} is not a valid value")).suggest(
+            upper,
+            ["STRING", "INT64", "INTEGER", "FLOAT64", "NUMERIC", "BOOLEAN", "DATE", "DATETIME", "TIMESTAMP"],
+        ),
+    })
+}
+
+impl FieldSchema {
+    pub fn new(name: &str, ty: &Type, is_required: bool) -> FieldSchema {
+        let mode = if ty.element().is_some() {
+            "REPEATED"
+        } else if is_required {
+            "REQUIRED"
+        } else {
+            "NULLABLE"
+        };
+        let ty = ty.element().unwrap_or(ty);
+        FieldSchema {
+            name: name.into(),
+            ty: ty.kind_name().into(),
+            mode: Some(mode.into()),
+            description: None,
+            fields: matches!(ty, Type::Struct(_)).then(|| FieldSchema::of_fields(ty.fields())),
+            range_element_type: if let Type::Range(bound) = ty {
+                Some(RangeElement { ty: bound.to_string() })
+            } else {
+                None
+            },
+        }
+    }
+
+    pub fn of_fields(fields: &[Field]) -> Vec<FieldSchema> {
+        fields.iter().map(|field| FieldSchema::new(&field.name, &field.ty, false)).collect()
+    }
+
+    pub fn of_columns(columns: &[ColumnSchema]) -> Vec<FieldSchema> {
+        columns.iter().map(|column| FieldSchema::new(&column.name, &column.ty, column.required)).collect()
+    }
+
+    fn mode(&self) -> String {
+        self.mode.as_deref().unwrap_or("NULLABLE").to_ascii_uppercase()
+    }
+
+    pub fn to_type(&self) -> Result<Type> {
+        let invalid = |fault: &str| Error::invalid(format!("Field {} {fault}", self.name));
+        let ty = match self.ty.to_ascii_uppercase().as_str() {
+            "RECORD" | "STRUCT" => {
+                let fields = self.fields.as_ref().ok_or_else(|| invalid("is type RECORD but has no schema"))?;
+                Type::structure(
+                    fields
+                        .iter()
+                        .map(|field| Ok(Field::new(&field.name, field.to_type()?)))
+                        .collect::<Result<Vec<_>>>()?,
+                )
+            }
+            "RANGE" => match self.range_element_type.as_ref().and_then(|element| Type::from_name(&element.ty)) {
+                Some(bound @ (Type::Date | Type::DateTime | Type::Timestamp)) => Type::range(bound),
+                _ => return Err(invalid("is a RANGE, and needs a rangeElementType of DATE, DATETIME or TIMESTAMP")),
+            },
+            "" => return Err(invalid("has no type")),
+            _ => scalar_type(&self.ty)?,
+        };
+        match self.mode().as_str() {
+            "NULLABLE" | "REQUIRED" => Ok(ty),
+            "REPEATED" => Ok(Type::array(ty)),
+            _ => Err(invalid("has a mode that is not NULLABLE, REQUIRED or REPEATED")),
+        }
+    }
+
+    fn to_column(&self) -> Result<ColumnSchema> {
+        let described =
+            |text: &String| ("description".to_string(), (Type::String, literal(&Type::String, &text.as_str().into())));
+        Ok(ColumnSchema {
+            required: self.mode() == "REQUIRED",
+            options: self.description.iter().map(described).collect(),
+            ..ColumnSchema::new(&self.name, self.to_type()?)
+        })
+    }
+}
+
+impl GivenSchema {
+    pub fn to_columns(&self) -> Result<Vec<ColumnSchema>> {
+        let json = match self.0.as_str() {
+            Some(text) if !text.trim_start().starts_with('[') => {
+                let column = |entry: &str| {
+                    let (name, ty) = entry.split_once(':').unwrap_or((entry, "STRING"));
+                    Ok(ColumnSchema::new(name.trim(), scalar_type(ty.trim())?))
+                };
+                return text.split(',').map(column).collect();
+            }
+            Some(text) => text.to_string(),
+            None => self.0.to_string(),
+        };
+        crate::request::parse::<Vec<FieldSchema>>(&json)?.iter().map(FieldSchema::to_column).collect()
+    }
+}
+
+pub fn fields_of(columns: &[ColumnSchema]) -> Vec<Field> {
+    columns.iter().map(|column| Field::new(&column.name, column.ty.clone())).collect()
+}
+
+pub fn fields_of_query(query: &Query) -> Vec<Field> {
+    query.columns.iter().map(|column| Field::new(&*column.name, column.ty.clone())).collect()
+}
+
+pub fn columns_of(fields: &[Field]) -> Vec<ColumnSchema> {
+    fields.iter().map(|field| ColumnSchema::new(&field.name, field.ty.clone())).collect()
+}
+
+pub fn wanted_of(columns: &[ColumnSchema]) -> Vec<Wanted> {
+    columns
+        .iter()
+        .map(|column| Wanted { name: column.name.clone(), ty: column.ty.clone(), is_required: column.required })
+        .collect()
+}
+
+/// The names that BigQuery gives a result's columns: `f0_`, `f1_` for those without one, and `a_1` for a second `a`.
+pub fn result_fields(mut fields: Vec<Field>) -> Vec<Field> {
+    for (number, field) in fields.iter_mut().filter(|field| field.name.is_empty()).enumerate() {
+        field.name = format!("f{number}_");
+    }
+    with_unique_names(fields)
+}
+
+fn with_unique_names(mut fields: Vec<Field>) -> Vec<Field> {
+    make_unique(fields.iter_mut().map(|field| &mut field.name));
+    fields.into_iter().map(|field| Field { ty: with_named_fields(&field.ty), ..field }).collect()
+}
+
+/// Names a struct's anonymous fields `_field_1`, `_field_2`, by position.
+pub fn with_named_fields(ty: &Type) -> Type {
+    match ty {
+        Type::Array(element) => Type::array(with_named_fields(element)),
+        Type::Struct(fields) => {
+            let named = |(field, number): (&Field, usize)| match field.name.as_str() {
+                "" => Field::new(format!("_field_{number}"), field.ty.clone()),
+                _ => field.clone(),
+            };
+            Type::structure(with_unique_names(fields.iter().zip(1..).map(named).collect()))
+        }
+        _ => ty.clone(),
+    }
+}

@@ -1,0 +1,96 @@
+//! CREATE TABLE, empty or from a query.
+
+use super::Outcome;
+use super::drop::kind_of;
+use crate::names::{self, already_exists};
+use crate::schema::{columns_of, fields_of, fields_of_query, with_named_fields};
+use crate::session::Session;
+use tabquery_columns::{Error, Field, Result, Span, fail};
+use tabquery_storage::{ColumnSchema, Table, TableName, TableWriter};
+use tabquery_syntax::ast::{CreateTable, ObjectKind, OnConflict, Query, TableSource};
+
+/// A query's columns as those of a table or view, where each needs a name of its own.
+pub fn columns_of_query(fields: &[Field], statement: &str, span: Span) -> Result<Vec<ColumnSchema>> {
+    let mut seen = std::collections::HashSet::new();
+    for (field, number) in fields.iter().zip(1..) {
+        if field.name.is_empty() {
+            fail!(at span, "{statement} columns must be named, but column {number} has no name");
+        }
+        if !seen.insert(field.name.to_lowercase()) {
+            fail!(at span, "{statement} has columns with duplicate name {}", field.name);
+        }
+    }
+    Ok(columns_of(
+        &fields.iter().map(|field| Field::new(&field.name, with_named_fields(&field.ty))).collect::<Vec<_>>(),
+    ))
+}
+
+impl Session {
+    /// Whether to go on and make an object of `kind` called `name`.
+    pub(super) fn may_create(
+        &self,
+        name: &TableName,
+        kind: ObjectKind,
+        on_conflict: OnConflict,
+        span: Span,
+    ) -> Result<bool> {
+        names::check_table(name).and_then(|()| self.catalog.dataset(&name.dataset)).map_err(|error| error.at(span))?;
+        match (self.catalog.table(name).map(|table| kind_of(table)), on_conflict) {
+            (Err(_), _) => Ok(true),
+            (Ok(_), OnConflict::Skip) => Ok(false),
+            (Ok(_), OnConflict::Fail) => Err(already_exists("Table", name).at(span)),
+            (Ok((existing, _)), OnConflict::Replace) if existing == kind => Ok(true),
+            (Ok((_, words)), OnConflict::Replace) => {
+                Err(Error::invalid(format!("{name} is not allowed for this operation because it is currently {words}"))
+                    .at(span))
+            }
+        }
+    }
+
+    pub(super) async fn create_table(&mut self, create: &CreateTable) -> Result<Outcome> {
+        let name = self.new_name(&create.name, create.temporary)?;
+        let (statement_type, kind) = match create.source {
+            TableSource::Empty => ("CREATE_TABLE", ObjectKind::Table),
+            TableSource::Query(_) => ("CREATE_TABLE_AS_SELECT", ObjectKind::Table),
+            TableSource::External(_) => ("CREATE_EXTERNAL_TABLE", ObjectKind::ExternalTable),
+            _ => return Err(Error::unsupported("CREATE TABLE with LIKE, COPY or CLONE").at(create.name.span)),
+        };
+        if self.may_create(&name, kind, create.on_conflict, create.name.span)? {
+            let table = match &create.source {
+                TableSource::Query(query) => self.table_from_query(name, create, query).await?,
+                TableSource::External(None) => self.external_table(name, create).await?,
+                TableSource::External(Some(hive)) => self.hive_table(name, create, hive)?,
+                _ => self.defined_table(name, self.defined_columns(&create.definition.columns)?, &create.definition)?,
+            };
+            self.catalog.put_table(table)?;
+        }
+        Ok(Outcome::of(statement_type))
+    }
+
+    async fn table_from_query(&mut self, name: TableName, create: &CreateTable, query: &Query) -> Result<Table> {
+        let mut columns = self.defined_columns(&create.definition.columns)?;
+        let plan = if columns.is_empty() {
+            let plan = self.binder().bind_query(query)?;
+            columns = columns_of_query(&fields_of_query(&plan), "CREATE TABLE", query.span)?;
+            plan
+        } else {
+            self.binder().bind_query_into(query, &fields_of(&columns))?
+        };
+        let table = self.defined_table(name, columns, &create.definition)?;
+        if table.partitioning.as_ref().is_some_and(|partitioning| partitioning.column().is_none()) {
+            fail!(at query.span, "A table that is partitioned by ingestion time cannot be made from a query");
+        }
+        Ok(self.append(table, plan).await?.0)
+    }
+
+    /// Runs `plan`, whose columns are the table's. Gives the table's next version, and the number of rows added.
+    pub(super) async fn append(&mut self, table: Table, plan: tabquery_plan::Query) -> Result<(Table, u64)> {
+        let mut rows = self.execute(plan)?;
+        let (mut writer, mut count) = (TableWriter::new(table, self.now(), &self.task), 0);
+        while let Some(batch) = rows.next().await? {
+            count += batch.rows as u64;
+            writer.push(batch).await?;
+        }
+        Ok((writer.finish().await?, count))
+    }
+}
