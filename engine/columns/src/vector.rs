@@ -186,7 +186,7 @@ impl Vector {
     /// [`Self::nulls`] in any encoding.
     pub fn logical_nulls(&self) -> Option<NullBuffer> {
         match &self.data {
-            Data::Constant(single) => single.nulls.as_ref().map(|_| NullBuffer::new_null(self.len)),
+            Data::Constant(single) => (single.nulls.is_some() && self.len > 0).then(|| NullBuffer::new_null(self.len)),
             Data::Dictionary { codes, values } => crate::select::take_nulls(values.nulls.as_ref(), codes),
             _ => self.nulls.clone(),
         }
