@@ -1,0 +1,69 @@
+// What the benchmark's driver calls in the page. Engines take turns, so that both meet the same machine.
+
+import { differenceFromDuckDb, differenceFromReference } from "./answers.mjs";
+import { openDuckDb, openTabquery } from "./engines.mjs";
+
+const OPENERS = { tabquery: openTabquery, duckdb: openDuckDb };
+const engines = {};
+
+const median = (times) => times.toSorted((a, b) => a - b)[Math.floor(times.length / 2)];
+
+/** The median time of `work` on each engine, and its last outcome. */
+async function race(names, runs, work) {
+  const [times, outcomes] = [Object.fromEntries(names.map((name) => [name, []])), {}];
+  for (let run = 0; run < runs; run++) {
+    for (const name of names) {
+      const start = performance.now();
+      outcomes[name] = await work(engines[name], name);
+      times[name].push(performance.now() - start);
+    }
+  }
+  return [Object.fromEntries(names.map((name) => [name, median(times[name])])), outcomes];
+}
+
+const fileNamed = (name) => [...document.querySelector("input").files].find((file) => file.name === `${name}.csv`);
+
+window.bench = {
+  engines,
+
+  async open(names) {
+    for (const name of names) engines[name] = await OPENERS[name]();
+  },
+
+  /** Without `columns`, each engine detects them. */
+  async load({ name, columns, runs }) {
+    const [times] = await race(Object.keys(engines), runs, (engine) => engine.load(name, fileNamed(name), columns));
+    return times;
+  },
+
+  async run(query) {
+    for (const engine of Object.values(engines)) await engine.query(query);
+  },
+
+  async query({ query, runs }) {
+    const names = Object.keys(engines).filter((name) => query[name] !== null);
+    const repeats = query.repeats ?? 1;
+    const work = async (engine) => {
+      for (let repeat = 1; repeat < repeats; repeat++) await engine.query(query);
+      const result = await engine.query(query);
+      if (query.asObjects) result.objects();
+      return result;
+    };
+    await race(names, 1, work);
+    const [times, results] = await race(names, runs, work);
+    for (const name of names) times[name] /= repeats;
+    const ours = results.tabquery.values();
+    const checks = [];
+    if (ours && results.duckdb) checks.push(["DuckDB", differenceFromDuckDb(ours, results.duckdb.values())]);
+    if (query.reference) checks.push(["reference", differenceFromReference(ours, query.reference)]);
+    return { ...times, checks };
+  },
+
+  /** From nothing loaded to the answer of `SELECT 1`. */
+  async firstAnswer(name) {
+    const start = performance.now();
+    const engine = await OPENERS[name]();
+    await engine.query({ sql: "SELECT 1" });
+    return performance.now() - start;
+  },
+};
