@@ -4,6 +4,7 @@ export type { Database, Files } from "./database.js";
 export { type ErrorReason, type Span, TabqueryError } from "./error.js";
 export type * from "./options.js";
 export { type Sql, sql, type Typed, typed } from "./parameters.js";
+export type * from "./plan.js";
 export type * from "./reports.js";
 export type { QueryResult, RowBatch } from "./result.js";
 export type * from "./values.js";

@@ -1,3 +1,5 @@
+import type { QueryPlan } from "./plan.js";
+
 /** Why a call failed: BigQuery's own reasons, `unsupported` for valid GoogleSQL that is not built, or `internalError`. */
 export type ErrorReason =
   | "invalidQuery"
@@ -22,6 +24,7 @@ export interface Failure {
   readonly reason: ErrorReason;
   readonly message: string;
   readonly span?: Span;
+  readonly plan?: QueryPlan;
 }
 
 /** What every failed call rejects with. */
@@ -30,11 +33,14 @@ export class TabqueryError extends Error {
   readonly reason: ErrorReason;
   /** Present when SQL text is at fault. */
   declare readonly span?: Span;
+  /** With `profile: true`, how far the query got. */
+  declare readonly plan?: QueryPlan;
 
-  constructor({ reason, message, span }: Failure) {
+  constructor({ reason, message, span, plan }: Failure) {
     super(message);
     this.reason = reason;
     if (span) this.span = span;
+    if (plan) this.plan = plan;
   }
 }
 

@@ -52,8 +52,10 @@ export interface QueryOptions extends SqlOptions, CallOptions {
   writeDisposition?: WriteDisposition;
   /** Optimizer rules to switch off, by name. */
   disabledRules?: readonly string[];
-  /** Adds `plan` to the result. */
+  /** Adds `plan` to the result, or to the error if the query fails or is stopped while it runs. */
   profile?: boolean;
+  /** Fails a sort or window with `resourcesExceeded` if one of BigQuery's slots would have to hold more than this. */
+  slotMemoryBytes?: number;
 }
 
 /** Bytes to load or store. */

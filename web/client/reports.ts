@@ -1,6 +1,5 @@
 // What calls say about their work.
 
-import type { Span } from "./error.js";
 import type { Format } from "./options.js";
 import type { Field } from "./values.js";
 
@@ -15,31 +14,6 @@ export interface QueryStats {
   readonly cacheHit: boolean;
   /** BigQuery's name, such as SELECT, CREATE_TABLE or SCRIPT. */
   readonly statementType: string;
-}
-
-/** How a query ran. */
-export interface QueryPlan {
-  /** The optimizer rules that changed the plan. */
-  readonly rules: readonly { readonly name: string; readonly why: string }[];
-  /** The last operator, which gave the result. */
-  readonly operators: Operator;
-}
-
-/** One step of a plan. Every figure but `estimatedRows` is measured. */
-export interface Operator {
-  readonly name: string;
-  readonly details: readonly string[];
-  /** The SQL that it came from. */
-  readonly span: Span | null;
-  readonly estimatedRows: number | null;
-  /** For a scan, the rows of the chunks that it read. */
-  readonly rowsIn: number;
-  readonly rowsOut: number;
-  /** For a scan, the rows of the chunks that it did not have to read. */
-  readonly rowsSkipped: number;
-  /** Without the time of its inputs. */
-  readonly elapsedMs: number;
-  readonly inputs: readonly Operator[];
 }
 
 /** How a source was read, whether by detection or by option. */

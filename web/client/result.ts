@@ -2,8 +2,9 @@
 
 import { decoderOf, toObjects } from "./decode.js";
 import { END_OF_STREAM, type RecordBatch, readRecordBatch } from "./ipc.js";
+import type { QueryPlan } from "./plan.js";
 import type { Bytes } from "./protocol.js";
-import type { QueryPlan, QueryStats } from "./reports.js";
+import type { QueryStats } from "./reports.js";
 import type { Field, Row, Value } from "./values.js";
 
 /** Rows are decoded this many at a time, so that the columns in hand stay in the processor's cache. */
