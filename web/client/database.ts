@@ -2,7 +2,8 @@
 
 /// <reference lib="esnext.disposable" preserve="true" />
 
-import { type Call, Connection, type Reply } from "./connection.js";
+import type { Catalog, PreviewOptions, TableDetails } from "./catalog.js";
+import { Connection } from "./connection.js";
 import { invalid } from "./error.js";
 import { inputOf } from "./input.js";
 import { findEngine } from "./module.js";
@@ -19,7 +20,9 @@ import { encodeParameters, Sql } from "./parameters.js";
 import type { Platform } from "./platform.js";
 import type { Bytes } from "./protocol.js";
 import type { ExportedFile, FileInfo, LoadResult } from "./reports.js";
+import { send } from "./request.js";
 import { concatenate, type QueryReply, QueryResult, RowBatch } from "./result.js";
+import { Alarm, Clock, Schedules } from "./schedules.js";
 import type { Field, Row } from "./values.js";
 
 /** Older runtimes lack the symbol, and compilers that lower `await using` for them look for this one. */
@@ -29,12 +32,6 @@ function describeQuery(query: string | Sql, { params, ...options }: SqlOptions):
   if (!(query instanceof Sql)) return { ...options, sql: query, params: encodeParameters(params) };
   if (params) throw invalid("An sql`…` template brings its own parameters, so `params` cannot be given as well");
   return { ...options, sql: query.text, params: encodeParameters(query.params) };
-}
-
-/** The engine's side of the options is everything but these. */
-function send<T>(connection: Connection, kind: string, options: CallOptions & object, call?: Call): Promise<Reply<T>> {
-  const { signal, onProgress, ...request } = options;
-  return connection.send(JSON.stringify({ [kind]: request }), { signal, onProgress, ...call });
 }
 
 /** The database's own file store. Every `gs://` or `s3://` address in SQL resolves here, never on the network. */
@@ -59,12 +56,12 @@ export class Files {
 
   /** The files whose address starts with `prefix`, in order. */
   async list(prefix = ""): Promise<FileInfo[]> {
-    return (await send<FileInfo[]>(this.#connection, "listFiles", { prefix } as object)).reply;
+    return (await send<FileInfo[]>(this.#connection, "listFiles", { prefix })).reply;
   }
 
   /** Rejects with `notFound` if there is no such file. */
   async remove(uri: string): Promise<void> {
-    await send(this.#connection, "removeFile", { uri } as object);
+    await send(this.#connection, "removeFile", { uri });
   }
 }
 
@@ -74,6 +71,9 @@ export class Files {
  */
 export class Database implements AsyncDisposable {
   readonly files: Files;
+  readonly schedules: Schedules;
+  readonly clock: Clock;
+  readonly #alarm: Alarm;
   readonly #connection: Connection;
   /** Closes the database at the end of an `await using` block. */
   declare [Symbol.asyncDispose]: () => Promise<void>;
@@ -81,6 +81,9 @@ export class Database implements AsyncDisposable {
   private constructor(connection: Connection) {
     this.#connection = connection;
     this.files = new Files(connection);
+    this.#alarm = new Alarm(connection);
+    this.schedules = new Schedules(connection, this.#alarm);
+    this.clock = new Clock(connection, this.#alarm);
     this[asyncDispose as typeof Symbol.asyncDispose] = () => this.close();
   }
 
@@ -140,6 +143,22 @@ export class Database implements AsyncDisposable {
     return (await send<LoadResult>(this.#connection, "load", request, { input: inputOf(source) })).reply;
   }
 
+  /** Every dataset, with its tables and routines. It reads no data and costs nothing. */
+  async catalog(): Promise<Catalog> {
+    return (await send<Catalog>(this.#connection, "catalog", {})).reply;
+  }
+
+  /** One table or view, named `[[project.]dataset.]table`, with the sizes of its columns and partitions. */
+  async table(table: string): Promise<TableDetails> {
+    return (await send<TableDetails>(this.#connection, "table", { table })).reply;
+  }
+
+  /** A table's rows as they are stored, at no cost. A view or an external table has none: query it. */
+  async preview<R = Row>(table: string, options: PreviewOptions = {}): Promise<RowBatch<R>> {
+    const { reply, output } = await send<Field[]>(this.#connection, "preview", { ...options, table });
+    return new RowBatch(reply, output);
+  }
+
   /** Writes a query's result as a file. For a whole table, select `*` from it. */
   async export(query: string | Sql, options: ExportOptions): Promise<Blob> {
     const { reply, output } = await send<string>(this.#connection, "export", describeQuery(query, options));
@@ -170,6 +189,7 @@ export class Database implements AsyncDisposable {
 
   /** Stops the calls still running, then frees the worker and its memory. */
   close(): Promise<void> {
+    this.#alarm.stop();
     return this.#connection.close();
   }
 }

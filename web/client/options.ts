@@ -39,14 +39,23 @@ export interface SqlOptions {
   timeZone?: string;
 }
 
+/** How a table is laid out, if the call creates it. */
+export interface LayoutOptions {
+  /** By ingestion time, unless `field` names a column. `type` is DAY unless given. */
+  timePartitioning?: { type?: "HOUR" | "DAY" | "MONTH" | "YEAR"; field?: string; expirationMs?: number };
+  rangePartitioning?: { field: string; range: { start: number; end: number; interval: number } };
+  clustering?: { fields: readonly string[] };
+  requirePartitionFilter?: boolean;
+}
+
 export interface QueryOptions extends SqlOptions, CallOptions {
   /** Checks the SQL and gives its schema and bytes processed, without reading or changing data. */
   dryRun?: boolean;
-  /** Whether an earlier result of the same query may be reused. True unless given. */
+  /** Whether an earlier result of the same query may be reused. True unless given, or unless `profile` is. */
   useCache?: boolean;
   /** A query that would bill more fails before it runs. */
   maximumBytesBilled?: number;
-  /** A table to store the result in. */
+  /** A table to store the result in, or one partition of it, as in `visits$20240131`. */
   destination?: string;
   /** For `destination`. WRITE_EMPTY unless given. */
   writeDisposition?: WriteDisposition;
@@ -64,7 +73,7 @@ export type Source = Blob | Uint8Array | ArrayBuffer | ReadableStream<Uint8Array
 export type Format = "csv" | "json" | "parquet" | "arrow";
 
 /** Whatever is left out is detected. */
-export interface LoadOptions extends CallOptions {
+export interface LoadOptions extends CallOptions, LayoutOptions {
   format?: Format;
   /** `"name:STRING,total:FLOAT64"`, or BigQuery's JSON fields. An existing table's own schema unless given. */
   schema?: string | readonly Field[];

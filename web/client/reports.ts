@@ -11,6 +11,14 @@ export interface QueryStats {
   readonly elapsedMs: number;
   /** Present after INSERT, UPDATE, DELETE and MERGE. */
   readonly numDmlAffectedRows?: number;
+  readonly dmlStats?: { insertedRowCount: number; updatedRowCount: number; deletedRowCount: number };
+  /** Present after a dry run. That of a script stops at its first IF, loop, CALL or EXECUTE IMMEDIATE. */
+  readonly totalBytesProcessedAccuracy?: "PRECISE" | "UPPER_BOUND" | "LOWER_BOUND";
+  readonly totalPartitionsProcessed: number;
+  /** Each as `project.dataset.table`. */
+  readonly referencedTables: readonly string[];
+  /** The job's `job_id` in INFORMATION_SCHEMA.JOBS. */
+  readonly jobId: string;
   readonly cacheHit: boolean;
   /** BigQuery's name, such as SELECT, CREATE_TABLE or SCRIPT. */
   readonly statementType: string;
