@@ -84,11 +84,6 @@ impl ScalarCall {
         &self.resolved.result
     }
 
-    /// The same call of a function that gives no value, such as ERROR, standing where a `ty` is needed.
-    pub fn retyped(&self, ty: Type) -> ScalarCall {
-        ScalarCall::new(self.name, self.overload, Resolved { result: ty, ..Resolved::clone(&self.resolved) })
-    }
-
     pub fn can_fail(&self) -> bool {
         self.overload.can_fail
     }

@@ -29,6 +29,7 @@ mod extremes;
 pub use argument::{Argument, Form};
 pub use call::{Environment, Kernel, ScalarCall, Volatility};
 pub use declaration::{Example, Page, Section};
+pub use keyword::SETS as KEYWORD_SETS;
 pub use registry::{ArgumentSyntax, argument_syntax, is_scalar, reference, resolve_scalar};
 pub use scalars::cast::resolve_cast;
 pub use signature::{Resolved, resolve_signature};

@@ -1,7 +1,7 @@
 //! Finds a function by name, and says why not when there is none.
 
 use crate::declaration::{Scalar, Section};
-use crate::scalars::{FAMILIES, OPERATORS, conditional};
+use crate::scalars::{FAMILIES, OPERATORS, special_forms};
 use crate::signature::pattern::{self, Pattern};
 use crate::{Argument, ScalarCall, resolve_signature};
 use tabquery_columns::{Error, Result};
@@ -113,5 +113,5 @@ fn not_found(name: &str) -> Error {
 pub fn reference() -> Vec<Section> {
     let declared =
         FAMILIES.iter().map(|(title, files)| Section { title, pages: scalars(files).map(Scalar::page).collect() });
-    declared.chain([conditional::section()]).collect()
+    declared.chain(special_forms::sections()).collect()
 }

@@ -34,7 +34,7 @@ use tabquery_syntax::parse_script;
 
 const NOW: i64 = 1_706_702_400_000_000;
 
-struct Runner {
+pub struct Runner {
     database: Database,
 }
 
@@ -55,7 +55,7 @@ impl Flags<'_> {
 }
 
 impl Runner {
-    fn new() -> Runner {
+    pub fn new() -> Runner {
         let seed = Cell::new(0);
         let host = Host {
             stopwatch: native_stopwatch(),
@@ -82,6 +82,11 @@ impl Runner {
             Ok((outcome?, bytes))
         });
         job.finish(|_| Ok(Vec::new()))
+    }
+
+    /// The first column of a query's first row.
+    pub fn value(&self, sql: &str) -> Result<Value> {
+        Ok(self.execute(Flags(Vec::new()).request(sql)?)?.0.rows.batches[0].columns[0].value(0))
     }
 
     fn output(&self, flags: &Flags, sql: &str) -> Result<String> {

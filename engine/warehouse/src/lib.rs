@@ -18,6 +18,8 @@ mod lookup;
 mod names;
 mod options;
 mod query;
+#[cfg(test)]
+mod reference;
 mod request;
 mod result;
 mod schema;

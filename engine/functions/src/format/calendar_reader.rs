@@ -1,4 +1,5 @@
-//! Reads a date or time from text by a compiled format. Where elements disagree, the last one wins.
+//! Reads a date or time from text by a compiled format. Where elements disagree, the last one wins, except
+//! that ISO 8601 weeks and years give way to any other element of the date.
 
 use super::calendar::{Element, Field, Template};
 use crate::Zone;
@@ -16,18 +17,19 @@ enum DayBasis {
         first_day: i64,
         number: i64,
     },
-    IsoDayOfYear(i64),
-    IsoWeek(i64),
 }
 
 #[derive(Default)]
 struct Parts {
     year: i64,
     century: Option<i64>,
-    iso_year: Option<i64>,
     month: i64,
     day: i64,
     basis: DayBasis,
+    has_civil_date: bool,
+    iso_year: Option<i64>,
+    iso_week: Option<i64>,
+    iso_day_of_year: Option<i64>,
     weekday: Option<i64>,
     hour: i64,
     is_twelve_hour: bool,
@@ -90,8 +92,9 @@ impl Parts {
     fn set(&mut self, field: Field, value: i64, width: usize) -> Option<()> {
         let within = |low, high| (low..=high).contains(&value).then_some(value);
         let from_1969 = value + if value < 69 { 2000 } else { 1900 };
+        self.has_civil_date |= field.is_civil_date();
         match field {
-            Field::Year => (self.year, self.century, self.iso_year) = (value, None, None),
+            Field::Year => (self.year, self.century) = (value, None),
             Field::YearEnd => self.year += value - self.year % POWERS_OF_TEN[width] as i64,
             Field::ShortYear => self.year = from_1969,
             Field::NearYear => self.year = (self.year / 100 + self.year % 100 / 50 - value / 50) * 100 + value,
@@ -103,9 +106,9 @@ impl Parts {
             Field::Month => (self.month, self.basis) = (within(1, 12)?, DayBasis::MonthAndDay),
             Field::Day => (self.day, self.basis) = (within(1, 31)?, DayBasis::MonthAndDay),
             Field::DayOfYear => self.basis = DayBasis::DayOfYear(within(1, 366)?),
-            Field::IsoDayOfYear => self.basis = DayBasis::IsoDayOfYear(within(1, 371)?),
+            Field::IsoDayOfYear => self.iso_day_of_year = Some(within(1, 371)?),
             Field::Week(first_day) => self.basis = DayBasis::Week { first_day, number: within(0, 53)? },
-            Field::IsoWeek => self.basis = DayBasis::IsoWeek(within(1, 53)?),
+            Field::IsoWeek => (self.iso_week, self.iso_day_of_year) = (Some(within(1, 53)?), None),
             Field::Weekday { first, base } => self.weekday = Some((within(base, base + 6)? - base + first) % 7),
             Field::Hour => (self.hour, self.is_twelve_hour) = (within(0, 23)?, false),
             Field::Hour12 => (self.hour, self.is_twelve_hour) = (within(1, 12)? % 12, true),
@@ -122,23 +125,20 @@ impl Parts {
     fn date(&self) -> Option<i64> {
         let year = self.century.map_or(self.year, |century| century * 100 + self.year % 100);
         let into_week = |first_day: i64| (self.weekday.unwrap_or(first_day) + 7 - first_day) % 7;
-        let in_iso_year = |iso_year, day: i64| {
-            Some(civil::iso_year_start(iso_year) + day).filter(|days| civil::iso_week(*days).0 == iso_year)
-        };
+        if let Some(iso_year) = self.iso_year.filter(|_| !self.has_civil_date) {
+            let by_week = self.iso_week.map_or(0, |week| (week - 1) * 7) + into_week(1);
+            let days = civil::iso_year_start(iso_year) + self.iso_day_of_year.map_or(by_week, |day| day - 1);
+            return Some(days).filter(|days| civil::iso_week(*days).0 == iso_year);
+        }
         let new_year = || civil::date_from_parts(year, 1, 1);
-        match (self.basis, self.iso_year) {
-            (DayBasis::IsoWeek(number), Some(iso_year)) => in_iso_year(iso_year, (number - 1) * 7 + into_week(1)),
-            (DayBasis::IsoDayOfYear(day), Some(iso_year)) => in_iso_year(iso_year, day - 1),
-            (DayBasis::MonthAndDay, Some(iso_year)) if (self.month, self.day) == (1, 1) => {
-                in_iso_year(iso_year, into_week(1))
-            }
-            (DayBasis::DayOfYear(day), _) => {
+        match self.basis {
+            DayBasis::DayOfYear(day) => {
                 Some(new_year()? + day - 1).filter(|days| civil::date_parts(*days).0 == year)
             }
-            (DayBasis::Week { first_day, number }, _) => {
+            DayBasis::Week { first_day, number } => {
                 Some(civil::week_start(new_year()? + 6, first_day) + (number - 1) * 7 + into_week(first_day))
             }
-            _ => civil::date_from_parts(year, self.month, self.day),
+            DayBasis::MonthAndDay => civil::date_from_parts(year, self.month, self.day),
         }
     }
 

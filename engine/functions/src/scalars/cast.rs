@@ -11,14 +11,9 @@ use tabquery_columns::{Data, MICROS_PER_DAY, Value, bits, i256};
 /// `options` counts the STRING arguments after the value: FORMAT, then AT TIME ZONE.
 pub fn resolve_cast(from: &Type, to: &Type, options: usize) -> Result<ScalarCall> {
     if !can_cast(from, to) {
-        match (from, to) {
-            (Type::Array(_), Type::Array(_)) => {
-                fail!(
-                    "Casting between arrays with incompatible element types is not supported: Invalid cast from {from} to {to}"
-                )
-            }
-            _ => fail!("Invalid cast from {from} to {to}"),
-        }
+        let is_array = from.element().is_some() && to.element().is_some();
+        let cause = if is_array { "Casting between arrays with incompatible element types is not supported: " } else { "" };
+        fail!("{cause}Invalid cast from {from} to {to}");
     }
     let overload = match options {
         0 if is_total(from, to) => total("", cast),

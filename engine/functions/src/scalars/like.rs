@@ -10,7 +10,7 @@ use tabquery_columns::{BooleanBuffer, Data, Strings, bits};
 pub const OPERATORS: &[Scalar] = &[Scalar {
     names: &["LIKE"],
     doc: "Matches a pattern in which `%` is any text, `_` is one character or byte, and `\\` escapes.",
-    examples: &[("'café au lait' LIKE 'caf_ %ai%'", "true"), (r"'50%' LIKE r'%\%'", "true"), ("'A' LIKE 'a'", "false")],
+    examples: &[("'café crème' LIKE 'caf_ %m%'", "true"), (r"'50%' LIKE r'%\%'", "true"), ("'A' LIKE 'a'", "false")],
     overloads: &[
         fallible("STRING, STRING -> BOOL", |call| like(call, |text| Pattern::parse(text, true))).refined(check_literal),
         fallible("BYTES, BYTES -> BOOL", |call| like(call, |text| Pattern::parse(text, false))),

@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use crate::text::Cursor;
+use std::borrow::Cow;
 use std::net::IpAddr;
 
 pub const FUNCTIONS: &[Scalar] = &[
@@ -17,7 +18,7 @@ pub const FUNCTIONS: &[Scalar] = &[
     Scalar {
         names: &["NET.PUBLIC_SUFFIX"],
         doc: "The public suffix of a URL's host, by the ICANN part of the Public Suffix List, or NULL.",
-        examples: &[("NET.PUBLIC_SUFFIX('www.Example.Co.UK')", r#""Co.UK""#), ("NET.PUBLIC_SUFFIX('a.b')", "NULL")],
+        examples: &[("NET.PUBLIC_SUFFIX('www.Example.Co.UK')", r#""Co.UK""#), ("NET.PUBLIC_SUFFIX('例子.中国')", r#""中国""#), ("NET.PUBLIC_SUFFIX('a.b')", "NULL")],
         overloads: &[total("STRING -> STRING", |call| call.slices(|row| Ok(domain(row.bytes(0), 0))))],
     },
     Scalar {
@@ -110,16 +111,30 @@ fn host(url: &[u8]) -> Option<&[u8]> {
 
 /// The host's public suffix, with `extra` labels before it.
 fn domain(url: &[u8], extra: usize) -> Option<&[u8]> {
-    let host = host(url)?;
-    let labels = |name: &[u8]| name.split(|byte| *byte == b'.').count();
-    let lower = str::from_utf8(host).ok()?.to_lowercase();
-    let mut name = Some(lower.as_bytes()).filter(|_| !lower.trim_start_matches('.').contains(".."))?;
+    let host = str::from_utf8(host(url)?).ok()?.trim_start_matches('.');
+    let name = listed_form(host.strip_suffix('.').unwrap_or(host))?;
+    let mut found = psl2::lookup(&name).filter(|_| !name.ends_with('.'))?;
     // Privately run suffixes, such as github.io, do not count.
-    while psl::suffix(name)?.typ()? == psl::Type::Private {
-        name = psl::suffix(name)?.as_bytes().splitn(2, |byte| *byte == b'.').nth(1)?;
+    while found.is_private() {
+        found = psl2::lookup(found.suffix().split_once('.')?.1)?;
     }
-    let dropped = labels(host).checked_sub(labels(psl::suffix(name)?.as_bytes()) + extra)?;
-    host.splitn(dropped + 1, |byte| *byte == b'.').last().filter(|domain| !domain.starts_with(b"."))
+    let dots = |name: &str| name.bytes().filter(|byte| *byte == b'.').count();
+    let dropped = dots(&name).checked_sub(dots(found.suffix()) + extra).filter(|_| found.is_icann())?;
+    host.splitn(dropped + 1, '.').last().map(str::as_bytes)
+}
+
+/// A host name as the list has them: in lower case and Punycode.
+fn listed_form(host: &str) -> Option<Cow<'_, str>> {
+    if host.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {
+        return Some(host.into());
+    }
+    let label = |label: &str| match label.to_ascii_lowercase() {
+        ascii if ascii.is_ascii() => Some(ascii),
+        // No real label is this long, and encoding one takes quadratic time.
+        long if long.len() > 255 => Some("x".into()),
+        other => Some(format!("xn--{}", punycode::encode(&other).ok()?)),
+    };
+    Some(host.split('.').map(label).collect::<Option<Vec<_>>>()?.join(".").into())
 }
 
 fn parse_address(call: &Call) -> Result<Vector> {

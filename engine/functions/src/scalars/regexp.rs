@@ -50,7 +50,7 @@ pub const FUNCTIONS: &[Scalar] = &[
     },
     Scalar {
         names: &["REGEXP_EXTRACT_GROUPS"],
-        doc: "A struct with a field for each group of a literal pattern. A group named `x__INT64` is cast to that type.",
+        doc: "A struct with a field for each group of a literal pattern. A group named `x__INT64` is cast.",
         examples: &[(r"REGEXP_EXTRACT_GROUPS('id:12', r'(\w+):(?<n__INT64>\d+)(!)?')", r#"("id", 12, NULL)"#)],
         overloads: &[fallible("STRING|BYTES, STRING|BYTES -> STRUCT<STRING|BYTES>", groups).refined(type_groups)],
     },

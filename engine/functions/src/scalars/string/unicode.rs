@@ -29,7 +29,7 @@ pub const FUNCTIONS: &[Scalar] = &[
     },
     Scalar {
         names: &["INITCAP"],
-        doc: "With a capital at the start of each word only. Words end at spaces and punctuation, or at given characters.",
+        doc: "Capitalizes each word. Words end at spaces and punctuation, or at the given characters.",
         examples: &[("INITCAP(\"o'NEIL-éva\")", r#""O'neil-Éva""#)],
         overloads: &[total("STRING, STRING? -> STRING", capitalize)],
     },

@@ -44,6 +44,7 @@ pub const FUNCTIONS: &[Scalar] = &[
         examples: &[
             ("PARSE_DATE('%Y%m%d', '20240704')", r#"DATE "2024-07-04""#),
             ("PARSE_DATE('%G-W%V-%u', '2020-W53-7')", r#"DATE "2021-01-03""#),
+            ("PARSE_DATE('%g %j', '84 005')", r#"DATE "1970-01-05""#),
             ("PARSE_DATE('%F', '2023-02-29')", "error: Failed to parse"),
         ],
         overloads: &[fallible("STRING, STRING -> DATE", parse)],
