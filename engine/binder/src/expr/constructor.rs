@@ -67,7 +67,9 @@ impl Binder<'_> {
     }
 
     pub(super) fn cast(&mut self, cast: &ast::Cast) -> Result<Expr> {
-        let (operand, to) = (self.operand(&cast.operand)?, plain_type(&cast.target)?);
+        // A rounding mode is passed to ROUND as its name.
+        let is_mode = matches!(&cast.target.kind, ast::TypeKind::Named { name, .. } if name.is("ROUNDING_MODE"));
+        let (operand, to) = (self.operand(&cast.operand)?, if is_mode { Type::String } else { plain_type(&cast.target)? });
         let mut options = Vec::new();
         for (option, clause) in [(&cast.format, "FORMAT"), (&cast.time_zone, "AT TIME ZONE")] {
             if let Some(option) = option {
@@ -91,13 +93,10 @@ impl Binder<'_> {
             _ if operand.ty() == to => Ok(operand.expr),
             (Written::Null | Written::Failure, _) | (Written::EmptyArray, Type::Array(_)) => self.coerce(operand, to),
             (Written::Struct(forms), Type::Struct(fields)) if forms.len() == fields.len() => {
-                // A failure in one field makes the whole struct NULL, so only untyped fields are converted here.
-                let prepare = |(value, field): (Operand, &Field)| match value.written {
-                    Written::Null | Written::EmptyArray | Written::Float(..) | Written::Struct(_) if !safe => {
-                        self.convert(value, &field.ty, false)
-                    }
-                    _ if value.argument().is_untyped() => self.convert(value, &field.ty, false),
-                    _ => Ok(value.expr),
+                // A failure in one field makes the whole struct NULL, so only fields that cannot fail are converted here.
+                let prepare = |(value, field): (Operand, &Field)| {
+                    let is_untyped = value.argument().is_untyped() || (matches!(value.written, Written::Struct(_)) && !safe);
+                    if is_untyped { self.convert(value, &field.ty, false) } else { Ok(value.expr) }
                 };
                 let values: Vec<Expr> =
                     operand.into_fields().into_iter().zip(fields.iter()).map(prepare).collect::<Result<_>>()?;

@@ -50,6 +50,7 @@ impl Binder<'_> {
                 .collect();
             self.budget.spend(grouping.sets.iter().map(Vec::len).sum::<usize>() / 16)?;
         }
+        grouping.keys.may_be_absent = grouping.sets.len() > 1;
         Ok(grouping)
     }
 

@@ -3,7 +3,7 @@
 use crate::deferred::{Level, equivalent};
 use hashbrown::HashMap;
 use tabquery_columns::{Error, Span};
-use tabquery_expressions::{Column, ColumnId, Expr};
+use tabquery_expressions::{Column, ColumnId, Expr, ExprKind};
 use tabquery_plan::ColumnSet;
 use tabquery_syntax::ast;
 
@@ -12,6 +12,8 @@ pub(crate) struct Keys {
     columns: Vec<(Column, Expr)>,
     /// The expressions that mean a key, and which one. A literal means none, or `GROUP BY 1` would capture every 1.
     spellings: Vec<(Expr, usize)>,
+    /// Whether some grouping set leaves a key out.
+    pub may_be_absent: bool,
 }
 
 impl Keys {
@@ -50,6 +52,8 @@ pub(super) struct Regrouping<'a> {
     lost: ColumnSet,
     /// The waiting nodes that have been moved, which leaves the originals for any aggregate that needs them.
     moved: HashMap<ColumnId, Column>,
+    /// Whether a key that is more than a column or a field is out of use.
+    paths_only: bool,
 }
 
 /// A column that an expression uses and grouping has removed.
@@ -57,7 +61,7 @@ pub(super) struct Lost(Column);
 
 impl Regrouping<'_> {
     pub fn new(keys: &Keys, lost: ColumnSet) -> Regrouping<'_> {
-        Regrouping { keys, lost, moved: HashMap::new() }
+        Regrouping { keys, lost, moved: HashMap::new(), paths_only: false }
     }
 
     pub fn is_key(&self, expr: &Expr) -> bool {
@@ -65,12 +69,23 @@ impl Regrouping<'_> {
     }
 
     pub fn apply(&mut self, expr: &mut Expr, level: &mut Level) -> Result<(), Lost> {
-        if let Some(position) = self.keys.position(expr) {
-            *expr = self.keys.output(position);
-        } else if let Some(column) = expr.as_column() {
-            *expr = self.column(column, level)?.expr();
+        match self.keys.position(expr) {
+            Some(position) if is_path(expr) => *expr = self.keys.output(position),
+            Some(position) if !self.paths_only => {
+                // With `ROLLUP(a, a + 1)`, the expression `a + 1` is computed from the key `a`, and NULL where that is.
+                self.paths_only = true;
+                let is_computed = self.keys.may_be_absent && self.apply(expr, level).is_ok();
+                self.paths_only = false;
+                if !is_computed {
+                    *expr = self.keys.output(position);
+                }
+            }
+            _ => match expr.as_column() {
+                Some(column) => *expr = self.column(column, level)?.expr(),
+                None => expr.args.iter_mut().try_for_each(|arg| self.apply(arg, level))?,
+            },
         }
-        expr.args.iter_mut().try_for_each(|arg| self.apply(arg, level))
+        Ok(())
     }
 
     fn column(&mut self, column: &Column, level: &mut Level) -> Result<Column, Lost> {
@@ -127,6 +142,10 @@ impl Lost {
         }
         first_name.filter(|_| self.0.name.is_empty()).map_or((format!("column {}", self.0.name), fallback), describe)
     }
+}
+
+pub(super) fn is_path(expr: &Expr) -> bool {
+    !expr.any(&mut |part| !matches!(part.kind, ExprKind::Column(_) | ExprKind::Field(_)))
 }
 
 fn describe(path: &ast::Path) -> (String, Span) {

@@ -5,7 +5,7 @@ use crate::expr::name_of;
 use crate::operand::Operand;
 use crate::scope::{Item, Names, fields_of};
 use tabquery_columns::{Result, Span, Type, fail};
-use tabquery_expressions::{Expr, ExprKind};
+use super::regroup::is_path;
 use tabquery_plan::ColumnSet;
 use tabquery_syntax::ast;
 
@@ -95,7 +95,7 @@ impl Binder<'_> {
         if !matches!(&value.ty, Type::Struct(fields) if !fields.is_empty()) {
             fail!(at base.span, "Dot-star is not supported for type {}", value.ty);
         }
-        if value.any(&mut |part: &Expr| !matches!(part.kind, ExprKind::Column(_) | ExprKind::Field(_))) {
+        if !is_path(&value) {
             value = self.level.defer_value("struct", value, base.span);
         }
         Ok(fields_of(&value))

@@ -122,6 +122,9 @@ impl Binder<'_> {
         step: Input,
         shared: Shared,
     ) -> Result<Relation> {
+        if operator.distinct {
+            fail!(at operator.span, "UNION DISTINCT is not allowed in a recursive query; write UNION ALL");
+        }
         let Shared { id, columns, is_value } = shared;
         let names: Vec<String> = columns.iter().map(|column| column.name.to_string()).collect();
         let mut step_values = Vec::new();
