@@ -17,8 +17,10 @@ import type {
   SqlOptions,
 } from "./options.js";
 import { encodeParameters, Sql } from "./parameters.js";
+import type { OptimizerRule } from "./plan.js";
 import type { Platform } from "./platform.js";
 import type { Bytes } from "./protocol.js";
+import type { Finding, FunctionInfo } from "./reference.js";
 import type { ExportedFile, FileInfo, LoadResult } from "./reports.js";
 import { send } from "./request.js";
 import { concatenate, type QueryReply, QueryResult, RowBatch } from "./result.js";
@@ -135,6 +137,21 @@ export class Database implements AsyncDisposable {
     } finally {
       left.abort();
     }
+  }
+
+  /** Finds anti-patterns in SQL without running it, in the order of the text. Rejects if it does not compile. */
+  async advise(query: string | Sql, options: SqlOptions & CallOptions = {}): Promise<Finding[]> {
+    return (await send<Finding[]>(this.#connection, "advise", describeQuery(query, options))).reply;
+  }
+
+  /** Every built-in function and operator, with its signatures and examples. */
+  async functions(): Promise<FunctionInfo[]> {
+    return (await send<FunctionInfo[]>(this.#connection, "functions", {})).reply;
+  }
+
+  /** The optimizer rules that `disabledRules` can name. */
+  async rules(): Promise<OptimizerRule[]> {
+    return (await send<OptimizerRule[]>(this.#connection, "rules", {})).reply;
   }
 
   /** Loads CSV, JSON, Parquet, Arrow or an array of objects into a table, creating it if need be. All or nothing. */

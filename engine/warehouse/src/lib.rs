@@ -18,7 +18,6 @@ mod lookup;
 mod names;
 mod options;
 mod query;
-#[cfg(test)]
 mod reference;
 mod request;
 mod result;

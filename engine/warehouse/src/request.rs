@@ -21,6 +21,8 @@ pub struct Settings {
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub enum Request {
     Open {},
+    Functions {},
+    Rules {},
     Query(QueryRequest),
     Stream(QueryRequest),
     Load(LoadRequest),

@@ -69,7 +69,8 @@ impl Binder<'_> {
     pub(super) fn cast(&mut self, cast: &ast::Cast) -> Result<Expr> {
         // A rounding mode is passed to ROUND as its name.
         let is_mode = matches!(&cast.target.kind, ast::TypeKind::Named { name, .. } if name.is("ROUNDING_MODE"));
-        let (operand, to) = (self.operand(&cast.operand)?, if is_mode { Type::String } else { plain_type(&cast.target)? });
+        let (operand, to) =
+            (self.operand(&cast.operand)?, if is_mode { Type::String } else { plain_type(&cast.target)? });
         let mut options = Vec::new();
         for (option, clause) in [(&cast.format, "FORMAT"), (&cast.time_zone, "AT TIME ZONE")] {
             if let Some(option) = option {
@@ -95,7 +96,8 @@ impl Binder<'_> {
             (Written::Struct(forms), Type::Struct(fields)) if forms.len() == fields.len() => {
                 // A failure in one field makes the whole struct NULL, so only fields that cannot fail are converted here.
                 let prepare = |(value, field): (Operand, &Field)| {
-                    let is_untyped = value.argument().is_untyped() || (matches!(value.written, Written::Struct(_)) && !safe);
+                    let is_untyped =
+                        value.argument().is_untyped() || (matches!(value.written, Written::Struct(_)) && !safe);
                     if is_untyped { self.convert(value, &field.ty, false) } else { Ok(value.expr) }
                 };
                 let values: Vec<Expr> =

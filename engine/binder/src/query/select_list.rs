@@ -1,11 +1,11 @@
 //! The list after SELECT or EXTEND: names its items and expands its stars.
 
+use super::regroup::is_path;
 use crate::Binder;
 use crate::expr::name_of;
 use crate::operand::Operand;
 use crate::scope::{Item, Names, fields_of};
 use tabquery_columns::{Result, Span, Type, fail};
-use super::regroup::is_path;
 use tabquery_plan::ColumnSet;
 use tabquery_syntax::ast;
 

@@ -79,7 +79,10 @@ impl Field {
     /// Whether it places a date in the ordinary calendar, as ISO 8601's fields and a weekday do not.
     pub fn is_civil_date(self) -> bool {
         use Field::*;
-        matches!(self, Year | YearEnd | ShortYear | NearYear | Century | Millennium | Quarter | Month | Day | DayOfYear | Week(_))
+        matches!(
+            self,
+            Year | YearEnd | ShortYear | NearYear | Century | Millennium | Quarter | Month | Day | DayOfYear | Week(_)
+        )
     }
 }
 

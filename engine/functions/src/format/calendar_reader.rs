@@ -132,9 +132,7 @@ impl Parts {
         }
         let new_year = || civil::date_from_parts(year, 1, 1);
         match self.basis {
-            DayBasis::DayOfYear(day) => {
-                Some(new_year()? + day - 1).filter(|days| civil::date_parts(*days).0 == year)
-            }
+            DayBasis::DayOfYear(day) => Some(new_year()? + day - 1).filter(|days| civil::date_parts(*days).0 == year),
             DayBasis::Week { first_day, number } => {
                 Some(civil::week_start(new_year()? + 6, first_day) + (number - 1) * 7 + into_week(first_day))
             }

@@ -12,7 +12,8 @@ use tabquery_columns::{Data, MICROS_PER_DAY, Value, bits, i256};
 pub fn resolve_cast(from: &Type, to: &Type, options: usize) -> Result<ScalarCall> {
     if !can_cast(from, to) {
         let is_array = from.element().is_some() && to.element().is_some();
-        let cause = if is_array { "Casting between arrays with incompatible element types is not supported: " } else { "" };
+        let cause =
+            if is_array { "Casting between arrays with incompatible element types is not supported: " } else { "" };
         fail!("{cause}Invalid cast from {from} to {to}");
     }
     let overload = match options {

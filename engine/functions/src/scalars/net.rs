@@ -18,7 +18,11 @@ pub const FUNCTIONS: &[Scalar] = &[
     Scalar {
         names: &["NET.PUBLIC_SUFFIX"],
         doc: "The public suffix of a URL's host, by the ICANN part of the Public Suffix List, or NULL.",
-        examples: &[("NET.PUBLIC_SUFFIX('www.Example.Co.UK')", r#""Co.UK""#), ("NET.PUBLIC_SUFFIX('例子.中国')", r#""中国""#), ("NET.PUBLIC_SUFFIX('a.b')", "NULL")],
+        examples: &[
+            ("NET.PUBLIC_SUFFIX('www.Example.Co.UK')", r#""Co.UK""#),
+            ("NET.PUBLIC_SUFFIX('例子.中国')", r#""中国""#),
+            ("NET.PUBLIC_SUFFIX('a.b')", "NULL"),
+        ],
         overloads: &[total("STRING -> STRING", |call| call.slices(|row| Ok(domain(row.bytes(0), 0))))],
     },
     Scalar {

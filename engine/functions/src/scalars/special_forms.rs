@@ -53,7 +53,12 @@ pub fn sections() -> [Section; 2] {
                 ("CAST(b'abc' AS STRING FORMAT 'BASE8')", r#""30261143""#),
             ],
         ),
-        page(&["SAFE_CAST"], "ANY -> T", "CAST, with NULL for a value that does not convert.", &[("SAFE_CAST('2023-02-29' AS DATE)", "NULL")]),
+        page(
+            &["SAFE_CAST"],
+            "ANY -> T",
+            "CAST, with NULL for a value that does not convert.",
+            &[("SAFE_CAST('2023-02-29' AS DATE)", "NULL")],
+        ),
     ];
     [Section { title: "Conditionals", pages }, Section { title: "Casts", pages: casts }]
 }

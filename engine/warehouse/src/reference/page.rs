@@ -1,9 +1,10 @@
 //! Runs the examples in every function's declaration, and keeps docs/functions.md in step with the
 //! declarations. `UPDATE_GOLDEN=1 cargo test` rewrites that page.
 
+use super::sections;
 use crate::golden::Runner;
 use std::fmt::Write;
-use tabquery_functions::{KEYWORD_SETS, Page, Section};
+use tabquery_functions::{KEYWORD_SETS, Page};
 
 const PATH: &str = "../../docs/functions.md";
 
@@ -30,10 +31,6 @@ does. Geography, ML, AI, encryption, search and collation functions are refused 
 | Set of keywords | Members |
 |---|---|
 ";
-
-fn sections() -> Vec<Section> {
-    [tabquery_functions::reference(), tabquery_aggregates::reference()].concat()
-}
 
 fn members(set: &str) -> String {
     match KEYWORD_SETS.iter().find(|(name, _)| *name == set) {
