@@ -25,6 +25,7 @@ declare module "#bindings" {
     step(budgetMs: number): import("./protocol.js").Step;
     answer(bytes: Uint8Array): void;
     refuse(reason: string, message: string): void;
+    abandon(isCancelled: boolean): string | undefined;
     free(): void;
   }
 }

@@ -3,7 +3,7 @@
 // Every write asks this thread for its commit. So a cancel takes effect here, at once: the call rejects, and
 // its commit will never be granted. Once the commit is granted, a cancel comes too late and is ignored.
 
-import { type Failure, failureOf, invalid, TabqueryError } from "./error.js";
+import { type Failure, failureOf, invalid, STOPPED, TabqueryError } from "./error.js";
 import type { Input } from "./input.js";
 import { rememberBuiltIn } from "./module.js";
 import type { CallOptions } from "./options.js";
@@ -12,6 +12,8 @@ import { type Bytes, type EngineCode, type FromWorker, type Need, NO_BYTES } fro
 
 export interface Call extends CallOptions {
   input?: Input;
+  /** Whether a cancel waits for the worker to say how far the job got. */
+  isProfiled?: boolean;
   /** Takes each piece of output as it is made. The job waits until the promise resolves. */
   onOutput?: (piece: Bytes) => Promise<void>;
 }
@@ -23,10 +25,10 @@ export interface Reply<T> {
 
 interface Pending extends Call {
   isCommitting: boolean;
+  isStopping?: boolean;
   settle(outcome: Reply<string> | Failure): void;
 }
 
-const STOPPED: Failure = { reason: "stopped", message: "Job execution was cancelled: User requested cancellation" };
 const CLOSED: Failure = { reason: "stopped", message: "The database is closed" };
 const encodeJson = (value: unknown): Bytes => new TextEncoder().encode(JSON.stringify(value));
 
@@ -133,7 +135,8 @@ export class Connection {
     const call = this.#pending.get(id);
     if (!call || call.isCommitting) return;
     this.#thread?.post({ kind: "cancel", id }, []);
-    call.settle(failure);
+    if (call.isProfiled && failure === STOPPED) call.isStopping = true;
+    else call.settle(failure);
   }
 
   #receive(message: FromWorker, thread: Thread): void {
@@ -152,8 +155,9 @@ export class Connection {
     const { id } = message;
     const call = this.#pending.get(id);
     if (!call) return;
-    if (message.kind === "done") call.settle(message);
+    if (message.kind === "done") call.settle(call.isStopping ? STOPPED : message);
     else if (message.kind === "failed") call.settle(message.failure);
+    else if (call.isStopping) return;
     else if (message.kind === "progress") {
       const total = call.input ? call.input.knownSize : message.total;
       call.onProgress?.({ completed: Math.min(message.completed, total ?? Infinity), total });

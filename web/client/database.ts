@@ -97,7 +97,9 @@ export class Database implements AsyncDisposable {
 
   /** Runs one statement or a script, and gives the last statement's result. `R` is taken on trust. */
   async query<R = Row>(query: string | Sql, options: QueryOptions = {}): Promise<QueryResult<R>> {
-    const { reply, output } = await send<QueryReply>(this.#connection, "query", describeQuery(query, options));
+    const { reply, output } = await send<QueryReply>(this.#connection, "query", describeQuery(query, options), {
+      isProfiled: options.profile,
+    });
     return new QueryResult(reply, output);
   }
 

@@ -45,6 +45,12 @@ export class TabqueryError extends Error {
 }
 
 /** @internal */
+export const STOPPED: Failure = {
+  reason: "stopped",
+  message: "Job execution was cancelled: User requested cancellation",
+};
+
+/** @internal */
 export const invalid = (message: string): TabqueryError => new TabqueryError({ reason: "invalid", message });
 
 /** @internal */

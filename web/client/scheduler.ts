@@ -5,7 +5,7 @@
 
 import { decompress } from "fzstd";
 import { Engine, initSync, type Job } from "#bindings";
-import type { Failure } from "./error.js";
+import { type Failure, STOPPED } from "./error.js";
 import type { Bytes, FromWorker, Need, ToWorker } from "./protocol.js";
 import { NO_BYTES } from "./protocol.js";
 
@@ -16,6 +16,7 @@ type Start = Extract<ToWorker, { kind: "start" }>;
 type Post = (message: FromWorker, transfer: ArrayBuffer[]) => void;
 
 interface Running {
+  job: Job;
   isCancelled: boolean;
   /** Set while the job waits for an answer. */
   resume?: (answer: Bytes | Failure) => void;
@@ -41,6 +42,11 @@ export function schedule(post: Post, pause: () => Promise<void>): (message: ToWo
     hasCrashed = true;
   }
 
+  function fail(id: number, { job, isCancelled }: Running, failure: Failure): void {
+    const plan = job.abandon(isCancelled);
+    post({ kind: "failed", id, failure: plan ? { ...failure, plan: JSON.parse(plan) } : failure }, []);
+  }
+
   function ask(id: number, need: Need, state: Running): Promise<Bytes | Failure> {
     return new Promise((resolve) => {
       state.resume = resolve;
@@ -62,7 +68,7 @@ export function schedule(post: Post, pause: () => Promise<void>): (message: ToWo
         const buffers = output.map((piece) => piece.buffer);
         return post({ kind: "done", id, reply: step.reply, output }, buffers);
       }
-      if (step.kind === "failed") return post({ kind: "failed", id, failure: JSON.parse(step.failure) }, []);
+      if (step.kind === "failed") return fail(id, state, JSON.parse(step.failure));
       if (step.kind === "output" && !isStreamed) {
         output.push(step.bytes);
         job.answer(NO_BYTES);
@@ -82,7 +88,7 @@ export function schedule(post: Post, pause: () => Promise<void>): (message: ToWo
 
   function start(message: Start): void {
     const job = engine.start(message.request);
-    const state: Running = { isCancelled: false };
+    const state: Running = { job, isCancelled: false };
     running.set(message.id, state);
     const ended = writesSoFar
       .then(() => drive(job, message, state))
@@ -105,7 +111,10 @@ export function schedule(post: Post, pause: () => Promise<void>): (message: ToWo
       start(message);
     } else {
       const state = running.get(message.id);
-      if (state && message.kind === "cancel") state.isCancelled = true;
+      if (state && message.kind === "cancel") {
+        state.isCancelled = true;
+        fail(message.id, state, STOPPED);
+      }
       state?.resume?.(message.kind === "answer" ? message.answer : NO_BYTES);
     }
   }

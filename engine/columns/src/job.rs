@@ -63,11 +63,24 @@ struct TaskState {
     need: RefCell<Option<Need>>,
     answer: RefCell<Option<Result<Vec<u8>>>>,
     progress: Cell<Progress>,
+    report: Cell<Option<Report>>,
 }
+
+/// Says how far a job got. It is told whether the job was cancelled, or else failed.
+pub type Report = Box<dyn FnOnce(bool) -> Option<String>>;
 
 impl Task {
     pub fn now_ms(&self) -> f64 {
         (self.0.stopwatch)()
+    }
+
+    pub fn stopwatch(&self) -> Stopwatch {
+        self.0.stopwatch.clone()
+    }
+
+    /// Sets what [`Job::abandon`] gives.
+    pub fn leave_report(&self, report: Report) {
+        self.0.report.set(Some(report));
     }
 
     /// Call between bounded pieces of work: pauses if the slice is over, fails if memory is.
@@ -110,6 +123,7 @@ impl<T> Job<T> {
             need: RefCell::new(None),
             answer: RefCell::new(None),
             progress: Cell::default(),
+            report: Cell::default(),
         }));
         Job { work: Box::pin(work(task.clone())), task }
     }
@@ -126,6 +140,15 @@ impl<T> Job<T> {
     /// Answers the need that the last step returned.
     pub fn answer(&mut self, answer: Result<Vec<u8>>) {
         self.task.0.answer.replace(Some(answer));
+    }
+
+    /// Drops the work of a job that failed or is cancelled, and gives the report that it left, if any.
+    pub fn abandon(&mut self, is_cancelled: bool) -> Option<String>
+    where
+        T: 'static,
+    {
+        self.work = Box::pin(std::future::pending());
+        self.task.0.report.take()?(is_cancelled)
     }
 
     pub fn progress(&self) -> Progress {

@@ -13,6 +13,7 @@ pub const DEFAULT_LIMIT: u64 = 1536 << 20;
 
 thread_local! {
     static USED: Cell<i64> = const { Cell::new(0) };
+    static PEAK: Cell<i64> = const { Cell::new(0) };
     static LIMIT: Cell<u64> = const { Cell::new(DEFAULT_LIMIT) };
 }
 
@@ -27,6 +28,11 @@ pub fn limit() -> u64 {
 /// Bytes allocated and not yet freed.
 pub fn used() -> u64 {
     USED.get().max(0) as u64
+}
+
+/// The most bytes in use since the last call.
+pub fn take_peak() -> u64 {
+    PEAK.replace(USED.get()).max(0) as u64
 }
 
 /// Fails unless `bytes` more can be allocated within the limit.
@@ -54,6 +60,7 @@ static ALLOCATOR: Counting = Counting;
 
 fn count(bytes: i64) {
     USED.set(USED.get() + bytes);
+    PEAK.set(PEAK.get().max(USED.get()));
 }
 
 #[allow(unsafe_code)]

@@ -39,12 +39,13 @@ pub(crate) fn build(
     let mut input = site.input(0).build(&layout, pushed)?;
     let mut found =
         GroupKeys { types: keys.iter().map(|(column, _)| column.ty.clone()).collect(), ..GroupKeys::default() };
-    let task = site.context.task.clone();
+    let (task, observer) = (site.context.task.clone(), site.observer());
     Ok(Stream::new(async move |out| {
         let (is_grouped, mut index) = (!found.types.is_empty(), KeyIndex::default());
         while let Some(batch) = input.next().await? {
             let groups = if is_grouped {
                 let (keys, known) = (Batch::new(batch.rows, key_evaluators.run_checked(&batch)?), index.len());
+                observer.iter().for_each(|profile| profile.observe_keys(0, &found.types, &keys.columns));
                 let ids = index.insert(&keys.columns)?;
                 if index.len() > known {
                     let new_keys = keys.select(&first_rows(&ids, known));

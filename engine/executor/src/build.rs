@@ -1,6 +1,7 @@
 //! Turns each node into its operator, and works out which columns flow between them.
 
 use crate::key_filter::Pushed;
+use crate::profile::Timer;
 use crate::shared::SharedRows;
 use crate::{Context, Profile, aggregate, join, limit, row_wise, scan, shared, sort, union, unnest, window};
 use hashbrown::HashMap;
@@ -45,7 +46,7 @@ impl Site<'_> {
             }
             Node::Apply(_) => Err(Error::internal("a subquery was not turned into a join")),
         }?;
-        Ok(if self.context.profile { self.profile.measure(stream, &self.context.task) } else { stream })
+        Ok(if self.context.profile { self.profile.measure(stream, types_of(wanted)) } else { stream })
     }
 
     pub fn input(&self, at: usize) -> Site<'_> {
@@ -61,26 +62,45 @@ impl Site<'_> {
     }
 
     pub fn evaluators<'e>(&self, exprs: impl IntoIterator<Item = &'e Expr>, layout: &[Column]) -> Result<Evaluators> {
-        let compile = |expr: &Expr| Evaluator::new(expr, layout, &self.context.environment);
+        let compile = |expr: &Expr| Ok((Evaluator::new(expr, layout, &self.context.environment)?, self.timer(expr)));
         exprs.into_iter().map(compile).collect::<Result<_>>().map(Evaluators)
     }
 
-    pub fn predicate(&self, terms: &[Expr], layout: &[Column]) -> Result<Predicate> {
-        Predicate::new(terms, layout, &self.context.environment)
+    pub fn predicate(&self, terms: &[Expr], layout: &[Column]) -> Result<Selector> {
+        let timer = if self.context.profile { self.timer(&Expr::and(terms.to_vec())) } else { Timer::default() };
+        Ok(Selector(Predicate::new(terms, layout, &self.context.environment)?, timer))
+    }
+
+    pub fn timer(&self, expr: &Expr) -> Timer {
+        if self.context.profile && !expr.args.is_empty() { self.profile.timer(expr) } else { Timer::default() }
+    }
+
+    /// The profile, if one is wanted.
+    pub fn observer(&self) -> Option<Rc<Profile>> {
+        self.context.profile.then(|| self.profile.clone())
     }
 }
 
-pub(crate) struct Evaluators(Vec<Evaluator>);
+pub(crate) struct Selector(Predicate, Timer);
+
+impl Selector {
+    /// The rows that pass, ascending.
+    pub fn select(&mut self, batch: &Batch) -> Result<Vec<u32>> {
+        self.1.time(|| self.0.select(batch))
+    }
+}
+
+pub(crate) struct Evaluators(Vec<(Evaluator, Timer)>);
 
 impl Evaluators {
     pub fn run(&mut self, batch: &Batch) -> Result<Batch> {
-        let columns = self.0.iter_mut().map(|each| each.run(batch)).collect::<Result<_>>()?;
+        let columns = self.0.iter_mut().map(|(each, timer)| timer.time(|| each.run(batch))).collect::<Result<_>>()?;
         Ok(Batch::new(batch.rows, columns))
     }
 
     /// For keys, whose faults have to be raised.
     pub fn run_checked(&mut self, batch: &Batch) -> Result<Vec<Vector>> {
-        self.0.iter_mut().map(|each| each.run_checked(batch)).collect()
+        self.0.iter_mut().map(|(each, timer)| timer.time(|| each.run_checked(batch))).collect()
     }
 }
 

@@ -15,12 +15,13 @@ mod profile;
 mod row_wise;
 mod scan;
 mod shared;
+mod slot_memory;
 mod sort;
 mod union;
 mod unnest;
 mod window;
 
-pub use profile::{OperatorProfile, Profile};
+pub use profile::{Counts, HotKey, Profile, SLOTS, Spread};
 
 use std::rc::Rc;
 use tabquery_columns::job::Task;
@@ -32,8 +33,16 @@ use tabquery_plan::Query;
 pub struct Context {
     pub task: Task,
     pub environment: Environment,
-    /// Whether to time each operator.
+    /// Whether to count what each operator does.
     pub profile: bool,
+    /// The bytes that one of BigQuery's slots is taken to hold, if queries are to fail as they would there.
+    pub slot_memory: Option<u64>,
+}
+
+impl Context {
+    pub fn new(task: Task, environment: Environment) -> Context {
+        Context { task, environment, profile: false, slot_memory: None }
+    }
 }
 
 pub struct Execution {
@@ -44,7 +53,7 @@ pub struct Execution {
 }
 
 pub fn execute(query: &Query, context: &Context) -> Result<Execution> {
-    let profile = Profile::of(&query.plan, context.profile);
+    let profile = Profile::of(&query.plan, &profile::Meter::new(context.task.stopwatch()));
     let root = build::Site { plan: &query.plan, profile: &profile, context, shared: &Default::default() };
     let mut rows = root.build(&query.columns, Vec::new())?;
     let stream = Stream::new(async move |out| {

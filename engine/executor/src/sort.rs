@@ -2,8 +2,9 @@
 
 use crate::build::{Site, layout_of};
 use crate::key_filter::{KeyFilter, Pushed};
+use crate::slot_memory::SlotMemory;
 use crate::union::branch;
-use tabquery_columns::{BATCH_ROWS, Result, Stream};
+use tabquery_columns::{BATCH_ROWS, Result, Stream, Type};
 use tabquery_expressions::{Column, Expr};
 use tabquery_keys::{Keep, Ranking};
 use tabquery_plan::SortExpr;
@@ -22,13 +23,16 @@ pub(crate) fn build(site: Site, keys: &[SortExpr], keep: Option<u64>, wanted: &[
     let threshold = first.and_then(|key| Some((Pushed::new(key.expr.as_column()?), key.direction)));
     let mut input =
         branch(site.input(0), exprs.iter().collect(), threshold.iter().map(|(pushed, _)| pushed.clone()).collect())?;
+    let types: Vec<Type> = exprs.into_iter().map(|expr| expr.ty).collect();
+    let (mut slot, kept_rows) = (SlotMemory::new(site, "ORDER BY operations", types.clone()), keep.unwrap_or(u64::MAX));
     let keep = keep.map_or(Keep::All, |keep| Keep::First(keep.min(u32::MAX.into()) as usize));
-    let mut ranking = Ranking::new(exprs.into_iter().map(|expr| expr.ty).collect(), key_positions.clone(), keep);
+    let mut ranking = Ranking::new(types, key_positions.clone(), keep);
     let task = site.context.task.clone();
     Ok(Stream::new(async move |out| {
         while let Some(batch) = input.next().await? {
             key_positions.iter().try_for_each(|(at, _)| batch.columns[*at].check())?;
             let groups = vec![0; batch.rows];
+            slot.iter_mut().try_for_each(|slot| slot.hold(&batch, &groups, kept_rows))?;
             ranking.push(batch, &groups, 1, &task).await?;
             if let (Some((pushed, direction)), Some(worst)) = (&threshold, ranking.worst_kept()) {
                 pushed.publish(KeyFilter::at_least_as_good_as(worst.value(0), *direction));

@@ -2,6 +2,7 @@
 
 use crate::aggregate::options_of;
 use crate::build::{Site, positions, types_of};
+use crate::slot_memory::SlotMemory;
 use std::ops::Range;
 use tabquery_aggregates::{Partitions, evaluate_window};
 use tabquery_columns::{BATCH_ROWS, Batch, Result, Stream, Type, Vector, bits};
@@ -35,13 +36,16 @@ pub(crate) fn build(
         .map(|each| Ok((site.evaluators(&each.call.args, &carried)?, each.clone())))
         .collect::<Result<_>>()?;
     let (mut input, task) = (site.input(0).build(&layout, Vec::new())?, site.context.task.clone());
+    let mut slot = SlotMemory::new(site, "sort operations used for analytic OVER() clauses", types_of(&layout));
+    let (observer, partition_types) =
+        (site.observer(), partition_by.iter().map(|key| key.ty.clone()).collect::<Vec<_>>());
     Ok(Stream::new(async move |out| {
         let (mut partitions, mut rows, mut keys) = (KeyIndex::default(), Vec::new(), Vec::new());
         while let Some(batch) = input.next().await? {
-            let ids = match partition_keys.run_checked(&batch)?.as_slice() {
-                [] => vec![0; batch.rows],
-                values => partitions.insert(values)?,
-            };
+            let values = partition_keys.run_checked(&batch)?;
+            let ids = if values.is_empty() { vec![0; batch.rows] } else { partitions.insert(&values)? };
+            observer.iter().for_each(|profile| profile.observe_keys(0, &partition_types, &values));
+            slot.iter_mut().try_for_each(|slot| slot.hold(&batch, &ids, u64::MAX))?;
             let mut columns = vec![Vector::from(ids.into_iter().map(i64::from).collect::<Vec<_>>())];
             columns.extend(order_keys.run_checked(&batch)?);
             keys.push(Batch::new(batch.rows, columns));

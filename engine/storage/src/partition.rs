@@ -66,6 +66,26 @@ impl Partitioning {
         }
     }
 
+    /// BigQuery's name for a partition, such as `20240131`.
+    pub fn id_of(&self, partition: Partition) -> String {
+        match (self, partition) {
+            (_, Partition::Whole | Partition::Null) => "__NULL__".into(),
+            (_, Partition::Outside) => "__UNPARTITIONED__".into(),
+            (Partitioning::Range { .. }, Partition::From(key)) => key.to_string(),
+            (Partitioning::Time { unit, .. } | Partitioning::Ingestion { unit }, Partition::From(micros)) => {
+                let (year, month, day) = civil::date_parts(micros.div_euclid(MICROS_PER_DAY));
+                let hour = micros.rem_euclid(MICROS_PER_DAY) / (MICROS_PER_DAY / 24);
+                let digits = match unit {
+                    TimeUnit::Year => 4,
+                    TimeUnit::Month => 6,
+                    TimeUnit::Day => 8,
+                    TimeUnit::Hour => 10,
+                };
+                format!("{year:04}{month:02}{day:02}{hour:02}").chars().take(digits).collect()
+            }
+        }
+    }
+
     /// The partition of a key of type `ty`.
     pub fn partition_of(&self, ty: &Type, key: Option<i64>) -> Partition {
         let Some(key) = key else { return Partition::Null };

@@ -9,6 +9,7 @@ mod billing;
 mod database;
 mod ddl;
 mod destination;
+mod details;
 mod export;
 mod files;
 #[cfg(test)]

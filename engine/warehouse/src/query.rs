@@ -5,13 +5,13 @@ use crate::destination::{Destination, WriteDisposition};
 use crate::names;
 use crate::request::{QueryRequest, to_json};
 use crate::schema::FieldSchema;
-use crate::session::{Profile, Session};
+use crate::session::Session;
 use crate::statements::{self, Outcome};
 use serde::Serialize;
 use std::rc::Rc;
 use tabquery_columns::job::{Need, Task};
 use tabquery_columns::{Error, Reason, Result, Span};
-use tabquery_executor::OperatorProfile;
+use tabquery_explain::Status;
 use tabquery_syntax::ast::{self, Statement, StatementKind};
 
 #[derive(Serialize)]
@@ -19,7 +19,7 @@ struct Reply {
     schema: Vec<FieldSchema>,
     stats: Stats,
     #[serde(skip_serializing_if = "Option::is_none")]
-    plan: Option<PlanReply>,
+    plan: Option<Box<serde_json::value::RawValue>>,
 }
 
 #[derive(Serialize)]
@@ -34,25 +34,9 @@ struct Stats {
     statement_type: &'static str,
 }
 
-#[derive(Serialize)]
-struct PlanReply {
-    rules: Vec<tabquery_optimizer::Fired>,
-    operators: OperatorProfile,
-}
-
-fn in_utf16(span: Span, sql: &str) -> Span {
+pub fn in_utf16(span: Span, sql: &str) -> Span {
     let units = |offset: u32| sql.get(..offset as usize).unwrap_or(sql).encode_utf16().count();
     Span::new(units(span.start), units(span.end))
-}
-
-fn plan_reply(profile: Profile, sql: &str) -> PlanReply {
-    let mut operators = profile.operators.snapshot();
-    let mut waiting = if sql.is_ascii() { Vec::new() } else { vec![&mut operators] };
-    while let Some(operator) = waiting.pop() {
-        operator.span = operator.span.map(|span| in_utf16(span, sql));
-        waiting.extend(&mut operator.inputs);
-    }
-    PlanReply { rules: profile.rules, operators }
 }
 
 /// An error as the client gets it: with its line and column in the message, and its span in UTF-16 units.
@@ -125,7 +109,7 @@ async fn reply(session: &mut Session, outcome: Outcome, statements: &[Statement]
     to_json(&Reply {
         schema: FieldSchema::of_fields(&outcome.rows.fields),
         stats,
-        plan: session.profile.take().map(|profile| plan_reply(profile, &session.sql)),
+        plan: session.profile.take().map(|profile| profile.to_json(Status::Complete)).transpose()?,
     })
 }
 

@@ -61,6 +61,7 @@ pub struct QueryRequest {
     pub write_disposition: Option<WriteDisposition>,
     pub disabled_rules: Vec<String>,
     pub profile: bool,
+    pub slot_memory_bytes: Option<f64>,
 }
 
 #[derive(Deserialize)]

@@ -2,6 +2,7 @@
 
 use crate::billing::Meter;
 use crate::database::Shared;
+use crate::details::Recording;
 use crate::names;
 use crate::request::{GivenType, Parameter, QueryRequest};
 use crate::result::Rows;
@@ -10,17 +11,11 @@ use std::rc::Rc;
 use tabquery_binder::{Constant, Found, resolve_type};
 use tabquery_columns::job::Task;
 use tabquery_columns::{Error, Result, Stream};
+use tabquery_executor::Context;
 use tabquery_functions::{Environment, Zone};
-use tabquery_optimizer::{Fired, Options, optimize, scanned};
+use tabquery_optimizer::{Options, optimize, scanned};
 use tabquery_plan::{Node, Plan, Query, Scan, Source};
 use tabquery_storage::{Catalog, DatasetName, Table};
-
-/// How the latest query ran.
-pub struct Profile {
-    /// The optimizer rules that changed its plan.
-    pub rules: Vec<Fired>,
-    pub operators: Rc<tabquery_executor::Profile>,
-}
 
 pub struct Session {
     pub shared: Rc<Shared>,
@@ -40,7 +35,8 @@ pub struct Session {
     pub meter: Rc<Meter>,
     disabled_rules: Vec<String>,
     wants_profile: bool,
-    pub profile: Option<Profile>,
+    slot_memory: Option<u64>,
+    pub profile: Option<Rc<Recording>>,
 }
 
 fn read_parameter(number: usize, parameter: &Parameter) -> Result<(Option<String>, Constant)> {
@@ -83,6 +79,7 @@ impl Session {
             meter: Rc::new(Meter::new(request.maximum_bytes_billed)),
             disabled_rules: request.disabled_rules.clone(),
             wants_profile: request.profile,
+            slot_memory: request.slot_memory_bytes.map(|bytes| bytes as u64),
             profile: None,
             shared,
             task,
@@ -136,9 +133,10 @@ impl Session {
         self.meter.check_limit()?;
         let optimized = optimize(query, &self.optimizer_options())?;
         let (task, environment) = (self.task.clone(), self.environment.clone());
-        let context = tabquery_executor::Context { task, environment, profile: self.wants_profile };
+        let context = Context { task, environment, profile: self.wants_profile, slot_memory: self.slot_memory };
         let execution = tabquery_executor::execute(&optimized.query, &context)?;
-        self.profile = self.wants_profile.then_some(Profile { rules: optimized.fired, operators: execution.profile });
+        self.profile =
+            self.wants_profile.then(|| Recording::start(optimized, execution.profile, self.sql.clone(), &context));
         Ok(execution.stream)
     }
 
@@ -150,11 +148,7 @@ impl Session {
         }
         let columns = scan.columns.iter().map(|scanned| scanned.column.clone()).collect();
         let query = Query { plan: Plan::new(Node::Scan(scan), Vec::new()), columns };
-        let context = tabquery_executor::Context {
-            task: self.task.clone(),
-            environment: self.environment.clone(),
-            profile: false,
-        };
+        let context = Context::new(self.task.clone(), self.environment.clone());
         Ok(Rows::new(fields_of(&table.columns), tabquery_executor::execute(&query, &context)?.stream))
     }
 }

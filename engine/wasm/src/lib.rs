@@ -76,6 +76,11 @@ impl Job {
         }
     }
 
+    /// Ends a job that failed or is cancelled. If it was profiled, gives its plan so far as JSON.
+    pub fn abandon(&mut self, is_cancelled: bool) -> Option<String> {
+        self.0.job.abandon(is_cancelled)
+    }
+
     pub fn answer(&mut self, bytes: Vec<u8>) {
         self.0.job.answer(Ok(bytes));
     }

@@ -4,6 +4,7 @@ mod dense;
 mod pairs;
 mod probe;
 mod table;
+mod tally;
 
 pub(crate) use dense::DenseKeys;
 
@@ -14,6 +15,7 @@ use table::JoinTable;
 use tabquery_columns::{Batch, Result, Stream, Type};
 use tabquery_expressions::{Column, Expr};
 use tabquery_plan::{JoinKey, JoinKind, split_condition};
+use tally::Tally;
 
 pub(crate) fn build(
     site: Site,
@@ -55,17 +57,19 @@ pub(crate) fn build(
     let mut right_keys = site.evaluators(keys.iter().map(|key| &key.right), &right_layout)?;
     let stored_positions = positions(&stored, &right_layout)?;
     let (kind, task, left_estimate) = (kind.clone(), site.context.task.clone(), site.plan.inputs[0].estimate);
+    let (observer, key_types) = (site.observer(), keys.iter().map(|key| key.right.ty.clone()).collect::<Vec<Type>>());
 
     Ok(Stream::new(async move |out| {
         let (mut rows, mut key_values) = (Vec::new(), Vec::new());
         while let Some(batch) = right.next().await? {
-            key_values.push(Batch::new(batch.rows, right_keys.run_checked(&batch)?));
+            let keys = right_keys.run_checked(&batch)?;
+            observer.iter().for_each(|profile| profile.observe_keys(1, &key_types, &keys));
+            key_values.push(Batch::new(batch.rows, keys));
             rows.push(batch.project(&stored_positions));
         }
         if rows.is_empty() && drops_left {
             return Ok(());
         }
-        let key_types: Vec<Type> = keys.iter().map(|key| key.right.ty.clone()).collect();
         let key_values = Batch::gather(&key_types, key_values, &task).await?.columns;
         let rows = Batch::gather(&types_of(&stored), rows, &task).await?;
         let nulls_match = keys.iter().map(|key| key.nulls_match).collect();
@@ -76,11 +80,16 @@ pub(crate) fn build(
                 pushed.publish(table.key_filter(key, is_worth_hashing)?);
             }
         }
-        let has_null_key = key_values.into_iter().any(|key| key.logical_nulls().is_some());
+        let has_null_key = key_values.iter().any(|key| key.logical_nulls().is_some());
         let mut probe = Probe::new(kind, table, has_null_key, residual, output, task).await?;
+        let mut tally =
+            observer.clone().and_then(|profile| Tally::new(profile, &probe.table, key_types.clone(), key_values));
         while let Some(batch) = left.next().await? {
             let keys = Batch::new(batch.rows, left_keys.run_checked(&batch)?);
-            probe.push(&batch, &keys, &out).await?;
+            let ids = probe.table.find(&keys)?;
+            observer.iter().for_each(|profile| profile.observe_keys(0, &key_types, &keys.columns));
+            tally.iter_mut().for_each(|tally| tally.count(&ids));
+            probe.push(&batch, &keys, &ids, &out).await?;
         }
         probe.finish(&out).await
     }))

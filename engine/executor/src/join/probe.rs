@@ -2,11 +2,11 @@
 
 use super::pairs::{Matches, Pairs};
 use super::table::JoinTable;
+use crate::build::Selector;
 use tabquery_columns::job::Task;
 use tabquery_columns::{
     BATCH_ROWS, Batch, BooleanBuffer, Data, Emitter, NO_ROW, NullBuffer, Result, Type, Vector, bits, gather,
 };
-use tabquery_expressions::Predicate;
 use tabquery_plan::JoinKind;
 
 pub(super) enum Source {
@@ -38,9 +38,9 @@ impl Columns {
 
 pub(super) struct Probe {
     kind: JoinKind,
-    table: JoinTable,
+    pub table: JoinTable,
     has_null_key: bool,
-    residual: Option<(Predicate, Columns)>,
+    residual: Option<(Selector, Columns)>,
     output: Columns,
     task: Task,
     /// Whether rows are paired up, or it is enough to know which keys were found.
@@ -54,7 +54,7 @@ impl Probe {
         kind: JoinKind,
         mut table: JoinTable,
         has_null_key: bool,
-        residual: Option<(Predicate, Columns)>,
+        residual: Option<(Selector, Columns)>,
         output: Columns,
         task: Task,
     ) -> Result<Probe> {
@@ -68,13 +68,12 @@ impl Probe {
         Ok(Probe { kind, table, has_null_key, residual, output, task, pairs_rows, right_matched })
     }
 
-    pub async fn push(&mut self, left: &Batch, keys: &Batch, out: &Emitter) -> Result<()> {
-        let ids = self.table.find(keys)?;
+    pub async fn push(&mut self, left: &Batch, keys: &Batch, ids: &[u32], out: &Emitter) -> Result<()> {
         let matched = if self.pairs_rows {
-            self.pair_up(left, &ids, out).await?
+            self.pair_up(left, ids, out).await?
         } else {
-            mark(&mut self.right_matched, &ids);
-            Some(bits::collect(&ids, |id| id != NO_ROW))
+            mark(&mut self.right_matched, ids);
+            Some(bits::collect(ids, |id| id != NO_ROW))
         };
         let Some(matched) = matched else { return Ok(()) };
         let rows = match &self.kind {

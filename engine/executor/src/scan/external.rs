@@ -13,7 +13,7 @@ pub(super) fn build(site: Site, scan: &Scan, source: &Rc<dyn ExternalSource>, wa
     let mut input = source.clone().read(&scan.columns, &scan.filters, &task);
     Ok(Stream::new(async move |out| {
         while let Some(rows) = input.next().await? {
-            profile.rows_scanned.update(|scanned| scanned + rows.rows as u64);
+            profile.counts.borrow_mut().rows_scanned += rows.rows as u64;
             for batch in rows.split() {
                 out.emit(batch.project(&kept).select(&predicate.select(&batch)?)).await;
                 task.checkpoint().await?;

@@ -21,7 +21,7 @@ pub(crate) fn build(site: Site, scan: &Scan, wanted: &[Column], mut pushed: Vec<
     if let Source::External(source) = &scan.source {
         return external::build(site, scan, source, wanted);
     }
-    let (context, profile) = (site.context.clone(), site.profile.clone());
+    let (context, observer) = (site.context.clone(), site.observer());
     let layout: Vec<Column> = scan.columns.iter().map(|each| each.column.clone()).collect();
     let kept = positions(wanted, &layout)?;
     pushed.retain(|each| layout.contains(&each.column));
@@ -35,10 +35,8 @@ pub(crate) fn build(site: Site, scan: &Scan, wanted: &[Column], mut pushed: Vec<
         );
     }
     let shards: Vec<Shard> = scan.matching_shards(&context.environment)?.into_iter().cloned().collect();
-    let (columns, total_rows) =
-        (scan.columns.clone(), |shards: &[Shard]| shards.iter().map(|shard| shard.table.rows()).sum::<u64>());
-    profile.rows_skipped.set(total_rows(scan.shards()) - total_rows(&shards));
-    context.task.advance(0, total_rows(&shards));
+    let columns = scan.columns.clone();
+    context.task.advance(0, shards.iter().map(|shard| shard.table.rows()).sum());
     Ok(Stream::new(async move |out| {
         let task = &context.task;
         for shard in &shards {
@@ -48,7 +46,6 @@ pub(crate) fn build(site: Site, scan: &Scan, wanted: &[Column], mut pushed: Vec<
                 let is_possible =
                     |(at, test): &mut (usize, RangeTest)| test.may_match(&layout[*at].ty, &reader.extent(*at));
                 if !bounds.iter_mut().all(is_possible) || !sieve.may_match(&reader) {
-                    profile.rows_skipped.update(|rows| rows + chunk.rows as u64);
                     task.advance(chunk.rows as u64, 0);
                     continue;
                 }
@@ -56,7 +53,10 @@ pub(crate) fn build(site: Site, scan: &Scan, wanted: &[Column], mut pushed: Vec<
                 sieve.start_chunk(&reader)?;
                 for start in (0..chunk.rows).step_by(SPAN_ROWS) {
                     let span = start..chunk.rows.min(start + SPAN_ROWS);
-                    profile.rows_scanned.update(|rows| rows + span.len() as u64);
+                    if let Some(mut counts) = observer.as_ref().map(|profile| profile.counts.borrow_mut()) {
+                        counts.rows_scanned += span.len() as u64;
+                        counts.chunks_read.push((shard.table.clone(), number, span.len() as u64));
+                    }
                     task.advance(span.len() as u64, 0);
                     let picked = sieve.select(&reader, span.clone())?;
                     task.checkpoint().await?;

@@ -5,6 +5,7 @@ use super::pieces;
 use super::reader::ChunkReader;
 use crate::build::{Site, layout_of, positions};
 use crate::key_filter::{KeyFilter, Members, Pushed};
+use crate::profile::Timer;
 use std::ops::{Range, RangeInclusive};
 use tabquery_columns::{Batch, BooleanBuffer, BooleanBufferBuilder, Result, Value, bits, gather};
 use tabquery_expressions::{Column, Evaluator, Expr};
@@ -30,6 +31,7 @@ enum Filter {
     /// With the comparisons to literals that it consists of, if it does.
     Term {
         evaluator: Evaluator,
+        timer: Timer,
         comparisons: Vec<(&'static str, Value)>,
         is_pure: bool,
     },
@@ -73,7 +75,7 @@ impl Sieve {
             let (columns, term) = (layout_of(&[], &group), Expr::and(group));
             let evaluator = Evaluator::new(&term, &columns, &site.context.environment)?;
             stages.push(stage(
-                Filter::Term { evaluator, comparisons, is_pure: !term.is_volatile() },
+                Filter::Term { evaluator, timer: site.timer(&term), comparisons, is_pure: !term.is_volatile() },
                 &columns,
                 term.can_fail(),
             )?);
@@ -168,8 +170,8 @@ impl Stage {
                 };
                 Ok(between(packed, &|value| is_ruled_out(value, ">"), &|value| is_ruled_out(value, "<")))
             }
-            Filter::Term { evaluator, is_pure: true, .. } if let Some(values) = domain() => {
-                let verdicts = evaluator.run(&Batch::new(values.len(), vec![values]))?;
+            Filter::Term { evaluator, timer, is_pure: true, .. } if let Some(values) = domain() => {
+                let verdicts = timer.time(|| evaluator.run(&Batch::new(values.len(), vec![values])))?;
                 Ok(if verdicts.faults().is_empty() { among(verdicts.true_rows()) } else { Method::Decoded })
             }
             Filter::Term { .. } => Ok(Method::Decoded),
@@ -211,7 +213,7 @@ impl Stage {
         for piece in pieces(rows) {
             let batch = reader.batch(&self.columns, &piece);
             passed.append_buffer(&match &mut self.filter {
-                Filter::Term { evaluator, .. } => evaluator.run_checked(&batch)?.true_rows(),
+                Filter::Term { evaluator, timer, .. } => timer.time(|| evaluator.run_checked(&batch))?.true_rows(),
                 Filter::Pushed(_) => {
                     let verdicts = filter.as_ref().and_then(|filter| filter.test(&batch.columns[0]));
                     verdicts.unwrap_or_else(|| BooleanBuffer::new_set(batch.rows))
