@@ -30,7 +30,7 @@ pub const ALL: &[Declaration] = &[
         names: &["LOGICAL_AND"],
         doc: "Whether every value that is not NULL is TRUE.",
         signatures: &["BOOL -> BOOL"],
-        examples: &[("(SELECT LOGICAL_AND(x) FROM UNNEST([TRUE, NULL]) x)", "TRUE")],
+        examples: &[("(SELECT LOGICAL_AND(x) FROM UNNEST([TRUE, NULL]) x)", "true")],
         body: Body::Streaming(|_| folding(Truths(|trues, rows| (rows > 0).then_some(trues == rows).into()))),
         ..PLAIN
     },
@@ -38,7 +38,7 @@ pub const ALL: &[Declaration] = &[
         names: &["LOGICAL_OR"],
         doc: "Whether any value is TRUE.",
         signatures: &["BOOL -> BOOL"],
-        examples: &[("(SELECT LOGICAL_OR(x) FROM UNNEST([FALSE, NULL]) x)", "FALSE")],
+        examples: &[("(SELECT LOGICAL_OR(x) FROM UNNEST([FALSE, NULL]) x)", "false")],
         body: Body::Streaming(|_| folding(Truths(|trues, rows| (rows > 0).then_some(trues > 0).into()))),
         ..PLAIN
     },

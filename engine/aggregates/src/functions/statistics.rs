@@ -57,7 +57,7 @@ pub const ALL: &[Declaration] = &[
     Declaration {
         names: &["CORR"],
         doc: "Pearson's correlation of pairs, leaving out those with a NULL.",
-        examples: &[("(SELECT CORR(x, -x) FROM UNNEST([1, 3, 5, 7, 9]) x) < -0.999", "TRUE")],
+        examples: &[("(SELECT CORR(x, -x) FROM UNNEST([1, 3, 5, 7, 9]) x) < -0.999", "true")],
         body: Body::Streaming(|function| statistic(function, Moments::correlation)),
         ..COVAR_SAMP
     },

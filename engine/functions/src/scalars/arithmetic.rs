@@ -22,7 +22,7 @@ pub const OPERATORS: &[Scalar] = &[
         examples: &[
             ("1 + 2.5", "3.5"),
             ("DATE '2024-01-31' + INTERVAL 1 MONTH", r#"DATETIME "2024-02-29 00:00:00""#),
-            ("9223372036854775807 + 1", "error: overflow"),
+            ("9223372036854775807 + 1", "error: Integer Overflow"),
         ],
         overloads: &[
             fallible(NUMBERS, add),
