@@ -6,7 +6,13 @@ import { extname, join } from "node:path";
 import { chromium } from "playwright-core";
 import { findChromium } from "../../scripts/toolchain.mjs";
 
-const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml" };
+const TYPES = {
+  ".html": "text/html",
+  ".js": "text/javascript",
+  ".css": "text/css",
+  ".svg": "image/svg+xml",
+  ".wasm": "application/wasm",
+};
 
 export const LAUNCH = { executablePath: findChromium(), args: ["--disable-background-networking"] };
 
