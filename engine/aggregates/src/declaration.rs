@@ -118,6 +118,17 @@ impl Function {
         matches!(self.declaration.body, Body::Collecting(_)) || self.name() == "ANY_VALUE"
     }
 
+    /// The position of the argument that has to be the same for all rows.
+    pub fn constant_argument(&self) -> Option<usize> {
+        match self.name() {
+            "NTILE" => Some(0),
+            "LAG" | "LEAD" | "NTH_VALUE" | "PERCENTILE_CONT" | "PERCENTILE_DISC" | "STRING_AGG" => Some(1),
+            "APPROX_QUANTILES" | "APPROX_TOP_COUNT" | "HLL_COUNT.INIT" => Some(1),
+            "APPROX_TOP_SUM" => Some(2),
+            _ => None,
+        }
+    }
+
     /// Refuses the clauses that BigQuery does.
     pub fn check(&self, usage: &Usage) -> Result<()> {
         let name = self.name();

@@ -21,6 +21,7 @@ pub struct Binder<'a> {
     pub(crate) budget: Budget,
     /// One instance of each JavaScript function, so that equal calls are equal expressions.
     pub(crate) javascript: HashMap<String, Foreign>,
+    pub(crate) trace: Option<crate::Trace>,
     /// The views and routines being expanded, outermost first.
     expanding: Vec<String>,
 }
@@ -41,8 +42,8 @@ pub(crate) struct Text {
 
 impl<'a> Binder<'a> {
     pub fn new(context: &'a dyn Context) -> Binder<'a> {
-        let (text, level, budget, javascript, expanding) = Default::default();
-        Binder { context, text, level, budget, javascript, expanding }
+        let (text, level, budget, javascript, trace, expanding) = Default::default();
+        Binder { context, text, level, budget, javascript, trace, expanding }
     }
 
     /// Runs `bind` with `names` in scope.

@@ -19,6 +19,7 @@ mod scope;
 mod statement;
 #[cfg(test)]
 mod tests;
+mod trace;
 mod types;
 
 pub use binder::Binder;
@@ -26,4 +27,5 @@ pub use context::{Constant, Context, Found, ParameterName};
 pub use from::scan_of;
 pub use routine::Signature;
 pub use scope::{Names, Relation};
+pub use trace::{Trace, TracedColumn, TracedTable};
 pub use types::resolve_type;

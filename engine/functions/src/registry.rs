@@ -18,7 +18,7 @@ pub enum ArgumentSyntax {
 
 /// The starts of the names of BigQuery's functions that are not built.
 const UNSUPPORTED: &str = "ST_ S2_ ML. AI. AEAD. KEYS. DETERMINISTIC_ DLP_ KLL_QUANTILES. OBJ. VECTOR_SEARCH SEARCH \
-    TEXT_ANALYZE BAG_OF_WORDS TF_IDF COLLATE EXTERNAL_ GAP_FILL APPENDS CHANGES";
+    TEXT_ANALYZE BAG_OF_WORDS TF_IDF COLLATE EXTERNAL_ GAP_FILL APPENDS CHANGES AGG";
 
 /// Functions of other dialects and of legacy SQL, and what GoogleSQL has in their place.
 const REPLACEMENTS: &[(&str, &str)] = &[
@@ -36,6 +36,18 @@ const REPLACEMENTS: &[(&str, &str)] = &[
     ("INTEGER FLOAT BOOLEAN", "SAFE_CAST(x AS type)"),
     ("EXACT_COUNT_DISTINCT", "COUNT(DISTINCT x)"),
     ("QUANTILES", "APPROX_QUANTILES"),
+    ("MEDIAN", "PERCENTILE_CONT(x, 0.5) OVER () or APPROX_QUANTILES(x, 2)[OFFSET(1)]"),
+    ("PI", "ACOS(-1)"),
+    ("IIF", "IF"),
+    ("ZEROIFNULL", "IFNULL(x, 0)"),
+    ("NULLIFZERO", "NULLIF(x, 0)"),
+    ("SPLIT_PART", "SPLIT(text, delimiter)[SAFE_ORDINAL(n)]"),
+    ("CONCAT_WS", "ARRAY_TO_STRING([a, b], delimiter)"),
+    ("ARRAY_CONTAINS ARRAY_INCLUDES", "x IN UNNEST(array)"),
+    ("CARDINALITY ARRAY_SIZE", "ARRAY_LENGTH"),
+    ("GENERATE_SERIES", "UNNEST(GENERATE_ARRAY(first, last))"),
+    ("BOOL_AND EVERY", "LOGICAL_AND"),
+    ("BOOL_OR", "LOGICAL_OR"),
     ("TOP", "APPROX_TOP_COUNT"),
     ("NEST", "ARRAY_AGG"),
     ("CHARINDEX LOCATE POSITION", "STRPOS"),

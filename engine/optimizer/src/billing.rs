@@ -27,11 +27,8 @@ struct Usage {
     shapes: BTreeMap<usize, BTreeMap<usize, Shape>>,
 }
 
-/// Fails if a table requires a partition filter and has none.
-pub fn scanned(query: &Query, environment: &Environment) -> Result<Vec<Scanned>> {
-    if !query.plan.any(&|node| matches!(node, Node::Scan(_))) {
-        return Ok(Vec::new());
-    }
+/// The query with each scan cut down to the columns used, and holding the filters that reach it.
+pub fn as_billed(query: &Query, environment: &Environment) -> Result<Query> {
     let mut query = query.clone();
     ctes::inline_where(&mut query.plan, &|_| true);
     for rule in
@@ -39,6 +36,15 @@ pub fn scanned(query: &Query, environment: &Environment) -> Result<Vec<Scanned>>
     {
         (rule.apply)(&mut query, environment)?;
     }
+    Ok(query)
+}
+
+/// Fails if a table requires a partition filter and has none.
+pub fn scanned(query: &Query, environment: &Environment) -> Result<Vec<Scanned>> {
+    if !query.plan.any(&|node| matches!(node, Node::Scan(_))) {
+        return Ok(Vec::new());
+    }
+    let query = as_billed(query, environment)?;
     let mut scans = Vec::new();
     live_scans(&query.plan, &mut scans);
 

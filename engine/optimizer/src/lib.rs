@@ -7,7 +7,7 @@ mod billing;
 mod estimate;
 mod rules;
 
-pub use billing::{Scanned, scanned};
+pub use billing::{Scanned, as_billed, scanned};
 pub use rules::{RULES, Rule};
 
 use serde::Serialize;

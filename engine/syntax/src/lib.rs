@@ -14,7 +14,7 @@ mod tokens;
 
 pub use keywords::quote_identifier;
 use parser::Parser;
-use tabquery_columns::Result;
+use tabquery_columns::{Result, Span};
 
 /// The longest text that is parsed, in bytes.
 pub const MAX_SQL_BYTES: usize = 4 << 20;
@@ -27,6 +27,11 @@ pub const NESTING_COST: usize = 4;
 /// Parses any number of statements, separated by semicolons.
 pub fn parse_script(sql: &str) -> Result<Vec<ast::Statement>> {
     Parser::whole(sql, Parser::script)
+}
+
+/// Where each token is. Only white space and comments lie between them.
+pub fn token_spans(sql: &str) -> Result<Vec<Span>> {
+    Ok(tokens::tokenize(sql)?.iter().filter(|token| token.kind != tokens::Kind::End).map(|token| token.span).collect())
 }
 
 pub fn parse_query(sql: &str) -> Result<ast::Query> {

@@ -86,6 +86,7 @@ impl Shared {
             Request::Open {} => Work::new(true, async move |task| to_json(&self.open(&task).await?)),
             Request::Functions {} => Work::new(false, async |_| crate::reference::functions()),
             Request::Rules {} => Work::new(false, async |_| crate::reference::rules()),
+            Request::Advise(request) => crate::advise::advise(self, request),
             Request::Query(request) => query::query(self, request)?,
             Request::Stream(request) => query::stream(self, request)?,
             Request::Load(request) => Work::new(true, async move |task| load::load(self, request, task).await),

@@ -12,6 +12,7 @@
 //! | `bytes` | Prints the bytes processed and billed |
 //! | `types` | Prints each column's type |
 //! | `once` | Skips the run with rules off |
+//! | `finds:rule`, `spares:rule` | Asks for advice, which has to have that rule or not, and runs each fix |
 //! | `file=gs://…` | Stores the text of the case as a file instead of running it |
 //! | `name=value` | Any option of a query, such as `timeZone=Asia/Tokyo` or `dryRun=true` |
 //!
@@ -89,7 +90,23 @@ impl Runner {
         Ok(self.execute(Flags(Vec::new()).request(sql)?)?.0.rows.batches[0].columns[0].value(0))
     }
 
+    /// A query's column names and types, and its rows.
+    pub fn rows(&self, sql: &str) -> Result<String> {
+        let flags = Flags(vec!["types"]);
+        let is_ordered =
+            matches!(&parse_script(sql)?.last().unwrap().kind, StatementKind::Query(query) if is_ordered(query));
+        Ok(show(&self.execute(flags.request(sql)?)?.0, &flags, is_ordered))
+    }
+
+    /// The reply to a request that needs nothing of the host.
+    pub fn request(&self, request: &serde_json::Value) -> Result<String> {
+        self.database.start(&request.to_string()).job.finish(|_| Ok(Vec::new()))
+    }
+
     fn output(&self, flags: &Flags, sql: &str) -> Result<String> {
+        if let Some((verb @ ("finds" | "spares"), rule)) = flags.0.first().and_then(|flag| flag.split_once(':')) {
+            return crate::advise::tests::check(self, rule, verb == "finds", sql);
+        }
         if let Some(uri) = flags.0.iter().find_map(|flag| flag.strip_prefix("file=")) {
             let put = self.database.start(&serde_json::json!({ "putFile": { "uri": uri } }).to_string());
             put.job.finish(|need| {

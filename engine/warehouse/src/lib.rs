@@ -5,6 +5,7 @@
 //! that leaves no trace.
 //! Invariant: the host runs jobs that write one at a time.
 
+mod advise;
 mod billing;
 mod database;
 mod ddl;

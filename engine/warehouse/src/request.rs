@@ -23,6 +23,7 @@ pub enum Request {
     Open {},
     Functions {},
     Rules {},
+    Advise(QueryRequest),
     Query(QueryRequest),
     Stream(QueryRequest),
     Load(LoadRequest),

@@ -2,7 +2,7 @@
 
 use crate::Binder;
 use crate::deferred::interchangeable;
-use crate::operand::Operand;
+use crate::operand::{Operand, construct};
 use crate::query::sort_key;
 use tabquery_aggregates::{Over, Usage, resolve};
 use tabquery_columns::{Error, Result, Span, Type, fail};
@@ -69,6 +69,13 @@ impl Binder<'_> {
             limit: call.limit.is_some(),
             over,
         })?;
+        if let Some(at) = function.constant_argument()
+            && let Some(Operand { expr, span, .. }) = operands.get(at)
+            && !self.text.arguments_unknown
+            && (!expr.columns().is_empty() || expr.is_volatile())
+        {
+            fail!(at * span, "Argument {} to {name} must be a literal or query parameter", at + 1);
+        }
         let args = self.coerce_each(operands, function.parameters())?;
         let modifiers = self.modifiers(call, &args)?;
         let filter = call.filter.as_ref().map(|filter| self.operand(filter)).transpose()?;
@@ -131,6 +138,12 @@ pub(crate) fn restrict(mut call: AggregateCall, condition: Expr) -> Result<Aggre
     if call.args.is_empty() {
         let function = resolve("COUNTIF", &[tabquery_functions::Argument::expression(Type::Bool)])?;
         call = AggregateCall { modifiers: call.modifiers, ..AggregateCall::new(function, vec![Expr::boolean(true)]) };
+    } else if name == "ARRAY_AGG" && call.modifiers.ignore_nulls != Some(true) && !call.modifiers.distinct {
+        // A NULL array is skipped where a NULL element is not.
+        let ty = call.output.ty.clone();
+        let function = resolve("ARRAY_CONCAT_AGG", &[tabquery_functions::Argument::expression(ty.clone())])?;
+        let modifiers = Modifiers { ignore_nulls: None, ..call.modifiers };
+        call = AggregateCall { modifiers, ..AggregateCall::new(function, vec![construct(ty, call.args)]) };
     } else if name.starts_with("APPROX_TOP") || !call.modifiers.ignore_nulls.unwrap_or(name != "ARRAY_AGG") {
         return Err(Error::unsupported(format!("PIVOT or WHERE on {name} where it counts NULL inputs")));
     }

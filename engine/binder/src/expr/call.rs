@@ -34,7 +34,8 @@ impl Binder<'_> {
     }
 
     fn special_function(&mut self, name: &str, call: &ast::Call, span: Span) -> Result<Expr> {
-        if call.safe {
+        // A conditional has no errors of its own for SAFE to hide.
+        if call.safe && !matches!(name, "IF" | "IFNULL" | "COALESCE" | "NULLIF") {
             fail!("SAFE with function {} is not supported", name.to_lowercase());
         }
         if let Some((label, _)) = call.named_arguments.first() {

@@ -44,7 +44,11 @@ pub(crate) fn name_of<'a>(expr: &'a ast::Expr, alias: &'a Option<ast::Ident>) ->
 
 impl Binder<'_> {
     pub(crate) fn operand(&mut self, expr: &ast::Expr) -> Result<Operand> {
-        self.deeper(1, |binder| binder.dispatch(expr)).map_err(|error| error.at(expr.span))
+        let operand = self.deeper(1, |binder| binder.dispatch(expr)).map_err(|error| error.at(expr.span))?;
+        if let Some(trace) = self.trace() {
+            trace.exprs.insert(expr.span, operand.expr.clone());
+        }
+        Ok(operand)
     }
 
     pub(crate) fn operands<'e>(&mut self, exprs: impl IntoIterator<Item = &'e ast::Expr>) -> Result<Vec<Operand>> {

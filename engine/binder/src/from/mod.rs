@@ -11,6 +11,7 @@ pub use table::scan_of;
 
 use crate::Binder;
 use crate::scope::Relation;
+use crate::trace::{TracedTable, traced};
 use tabquery_columns::{Result, Type, fail};
 use tabquery_expressions::Expr;
 use tabquery_plan::Node;
@@ -19,7 +20,12 @@ use tabquery_syntax::ast::{self, TableKind};
 impl Binder<'_> {
     /// A FROM clause, or one item of it.
     pub fn bind_table(&mut self, table: &ast::Table) -> Result<Relation> {
-        self.deeper(1, |binder| binder.table(table)).map_err(|error| error.at(table.span))
+        let rows = self.deeper(1, |binder| binder.table(table)).map_err(|error| error.at(table.span))?;
+        if let Some(trace) = self.trace().filter(|_| !matches!(table.kind, TableKind::Join { .. })) {
+            let new = || TracedTable { plan: Some(rows.plan.clone()), columns: traced(&rows.names.columns) };
+            trace.tables.entry(table.span).or_insert_with(new);
+        }
+        Ok(rows)
     }
 
     fn table(&mut self, table: &ast::Table) -> Result<Relation> {

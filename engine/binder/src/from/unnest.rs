@@ -2,6 +2,7 @@
 
 use crate::Binder;
 use crate::scope::{Item, Meaning, Names, Relation};
+use crate::trace::{TracedTable, traced};
 use tabquery_columns::{Result, Span, Type, fail};
 use tabquery_expressions::{Column, Expr};
 use tabquery_plan::{Node, Plan};
@@ -48,6 +49,10 @@ impl Binder<'_> {
                 fail!(at table.span, "Duplicate alias {} found", offset.name);
             }
             names.append(&Names::of_columns(vec![Item::of(offset)]), table.span)?;
+        }
+        if let Some(trace) = self.trace() {
+            trace.exprs.insert(table.span, array.clone());
+            trace.tables.insert(table.span, TracedTable { plan: None, columns: traced(&names.columns) });
         }
         Ok(Some(ArrayScan { array, element, offset, names, span: table.span }))
     }

@@ -77,6 +77,9 @@ impl Binder<'_> {
                 fail!(at name.span, "Column {name} in SELECT * REPLACE list is ambiguous");
             }
         }
+        if let Some(trace) = self.trace() {
+            trace.stars.insert(star.span, crate::trace::traced(&items));
+        }
         let expand = |item: Item| match star.replace.iter().find(|(name, _)| item.is(&name.name)) {
             Some((name, value)) => {
                 self.operand(value).map(|operand| self.selected(&name.name, operand, Some(value), columns))

@@ -1,0 +1,38 @@
+//! IFNULL or COALESCE around a filtered column, where the fallback fails the filter anyway.
+
+use super::prelude::*;
+use crate::outline::{is_literal, strict_operands};
+use tabquery_expressions::{Expr, evaluate_constant};
+
+pub const RULE: Rule = Rule { name: "hiddenFilter", title: "Filter on the bare column", finder: Finder::Query(find) };
+
+fn find(subject: &Subject, report: Report) {
+    subject
+        .blocks
+        .iter()
+        .flat_map(|block| &block.terms)
+        .filter_map(|term| advise(subject, term.written))
+        .for_each(report);
+}
+
+fn advise(subject: &Subject, term: &ast::Expr) -> Option<Advice> {
+    let wrapper = strict_operands(term)?.into_iter().find(|operand| call_of(operand, "IFNULL COALESCE").is_some())?;
+    let [column, fallback] = call_of(wrapper, "IFNULL COALESCE")?.arguments.as_slice() else { return None };
+    let is_plain = subject.column(column)?.ty == subject.meaning(wrapper)?.ty
+        && is_literal(fallback)
+        && term.children().into_iter().all(|other| std::ptr::eq(other, wrapper) || is_literal(other));
+    let mut on_null = subject.meaning(term).filter(|_| is_plain)?.clone();
+    on_null.substitute(&mut |column| Some(Expr::null(column.ty.clone())));
+    if evaluate_constant(&on_null, subject.environment).ok()?.as_bool() == Some(true) {
+        return None;
+    }
+    let (text, name) = (subject.text, subject.text.excerpt(column.span));
+    let message = format!(
+        "The function around `{name}` hides the column, so this filter cannot skip data or run before an outer join. \
+         Its fallback, `{}`, fails the test just as NULL does, so testing the bare column keeps the same rows.",
+        text.excerpt(fallback.span),
+    );
+    let rewrite =
+        Rewrite::tried(format!("Test {name} itself"), vec![replace(wrapper.span, text.of(column.span))], true);
+    Some(Advice { span: wrapper.span, message, rewrite: Some(rewrite) })
+}
