@@ -3,6 +3,7 @@
 
 import { copyFileSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 import * as zstd from "@bokuweb/zstd-wasm";
 import { build } from "esbuild";
 import { BINDINGS, WASM } from "./engine.mjs";
@@ -17,8 +18,13 @@ export async function buildClient(profile) {
 
   // Zstandard makes the download a quarter smaller than gzip does, and unpacks as fast.
   await zstd.init();
-  const packed = Buffer.from(zstd.compress(readFileSync(WASM), isRelease ? 19 : 1)).toString("base64");
-  await build({ stdin: { contents: `export default "${packed}";` }, outfile: "dist/engine.js" });
+  for (const [wasm, outfile] of [
+    [WASM, "dist/engine.js"],
+    [fileURLToPath(import.meta.resolve("@jitl/quickjs-wasmfile-release-sync/wasm")), "dist/sandbox.js"],
+  ]) {
+    const packed = Buffer.from(zstd.compress(readFileSync(wasm), isRelease ? 19 : 1)).toString("base64");
+    await build({ stdin: { contents: `export default "${packed}";` }, outfile });
+  }
   copyFileSync(WASM, "dist/tabquery.wasm");
 
   for (const [entry, platform] of [
@@ -31,6 +37,9 @@ export async function buildClient(profile) {
       entryPoints: [`web/client/${platform}/worker.ts`],
       alias: { "#bindings": resolve(BINDINGS) },
       format: "iife",
+      // QuickJS's loader for browsers does no I/O once it is handed its module, so it serves Node too.
+      conditions: ["browser"],
+      define: { "import.meta.url": '""' },
       write: false,
     });
     await build({
@@ -38,8 +47,8 @@ export async function buildClient(profile) {
       platform,
       entryPoints: { [entry]: `web/client/${entry}.ts` },
       define: { WORKER_SOURCE: JSON.stringify(worker.outputFiles[0].text) },
-      alias: { "#packed-engine": "./engine.js" },
-      external: ["./engine.js"],
+      alias: { "#packed-engine": "./engine.js", "#packed-sandbox": "./sandbox.js" },
+      external: ["./engine.js", "./sandbox.js"],
       format: "esm",
       outdir: "dist",
     });

@@ -9,12 +9,18 @@ declare module "#packed-engine" {
   export default packed;
 }
 
+declare module "#packed-sandbox" {
+  /** QuickJS, packed as the engine is. */
+  const packed: string;
+  export default packed;
+}
+
 /** The surface of engine/wasm. */
 declare module "#bindings" {
   export function initSync(input: { module: WebAssembly.Module }): void;
 
   export class Engine {
-    constructor(settings: string);
+    constructor(settings: string, sandbox: (program: string, message: string) => string | undefined);
     start(request: string): Job;
   }
 

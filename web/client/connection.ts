@@ -175,6 +175,8 @@ export class Connection {
         return (await call.input?.read(need.start, need.length, need.isLastUse)) ?? NO_BYTES;
       case "inputSize":
         return encodeJson((await call.input?.size()) ?? 0);
+      case "sandbox":
+        return new TextEncoder().encode((await import("#packed-sandbox")).default);
       case "manifest":
         return this.#withStore((store) => store.readManifest());
       case "blobKeys":

@@ -92,7 +92,10 @@ export class Database implements AsyncDisposable {
   /** @internal */
   static async open(platform: Platform, { wasm, storage, ...settings }: OpenOptions): Promise<Database> {
     if (storage === "") throw invalid("`storage` must not be empty. Leave it out to keep the database in memory.");
-    return new Database(await Connection.open(platform, findEngine(platform, wasm), settings, storage));
+    const database = new Database(await Connection.open(platform, findEngine(platform, wasm), settings, storage));
+    // A stored database may have scheduled queries.
+    if (storage !== undefined) database.#alarm.set(0);
+    return database;
   }
 
   /** Runs one statement or a script, and gives the last statement's result. `R` is taken on trust. */
@@ -204,6 +207,7 @@ export class Database implements AsyncDisposable {
   /** Replaces everything in the database with what {@link save} wrote. All or nothing. */
   async restore(source: Source, options: CallOptions = {}): Promise<void> {
     await send(this.#connection, "restore", options, { input: inputOf(source) });
+    this.#alarm.set(0);
   }
 
   /** Stops the calls still running, then frees the worker and its memory. */

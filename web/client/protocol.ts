@@ -9,6 +9,7 @@ export type Bytes = Uint8Array<ArrayBuffer>;
 export type Need =
   | { kind: "input"; start: number; length: number; isLastUse: boolean }
   | { kind: "inputSize" }
+  | { kind: "sandbox" }
   | { kind: "manifest" }
   | { kind: "blobKeys" }
   | { kind: "blob"; key: string; start?: number; end?: number }

@@ -5,9 +5,10 @@
 
 import { decompress } from "fzstd";
 import { Engine, initSync, type Job } from "#bindings";
-import { type Failure, STOPPED } from "./error.js";
+import { type Failure, failureOf, STOPPED } from "./error.js";
 import type { Bytes, FromWorker, Need, ToWorker } from "./protocol.js";
 import { NO_BYTES } from "./protocol.js";
+import { Sandbox } from "./sandbox.js";
 
 const STEP_MS = 10;
 const PROGRESS_INTERVAL_MS = 50;
@@ -18,6 +19,7 @@ type Post = (message: FromWorker, transfer: ArrayBuffer[]) => void;
 interface Running {
   job: Job;
   isCancelled: boolean;
+  sandbox?: Sandbox;
   /** Set while the job waits for an answer. */
   resume?: (answer: Bytes | Failure) => void;
 }
@@ -34,6 +36,9 @@ export function schedule(post: Post, pause: () => Promise<void>): (message: ToWo
   let engine: Engine;
   let writesSoFar: Promise<void> = Promise.resolve();
   let hasCrashed = false;
+  let quickJs: WebAssembly.Module | undefined;
+  /** The job that is being stepped. */
+  let current: Running | undefined;
   const running = new Map<number, Running>();
 
   // After a trap the engine's memory may be inconsistent, so nothing may touch it again.
@@ -54,12 +59,25 @@ export function schedule(post: Post, pause: () => Promise<void>): (message: ToWo
     });
   }
 
+  /** QuickJS is fetched once, when a job first needs it. */
+  async function startSandbox(id: number, state: Running): Promise<Bytes | Failure> {
+    if (!quickJs) {
+      const packed = await ask(id, { kind: "sandbox" }, state);
+      if (state.isCancelled || !(packed instanceof Uint8Array)) return packed;
+      quickJs = unpack(new TextDecoder().decode(packed));
+    }
+    if (!state.sandbox || state.sandbox.isBroken) state.sandbox = await Sandbox.start(quickJs);
+    return NO_BYTES;
+  }
+
   async function drive(job: Job, { id, isStreamed, reportsProgress }: Start, state: Running): Promise<void> {
     const output: Bytes[] = [];
     let sliceEnd = performance.now() + STEP_MS;
     let nextReport = 0;
     while (!state.isCancelled && !hasCrashed) {
+      current = state;
       const step = job.step(sliceEnd - performance.now());
+      current = undefined;
       if (reportsProgress && (performance.now() >= nextReport || step.kind === "done")) {
         nextReport = performance.now() + PROGRESS_INTERVAL_MS;
         post({ kind: "progress", id, completed: job.completed, total: job.total }, []);
@@ -77,7 +95,9 @@ export function schedule(post: Post, pause: () => Promise<void>): (message: ToWo
       if (step.kind === "yield" || (step.kind === "output" && !isStreamed)) {
         await pause();
       } else {
-        const answer = await ask(id, step, state);
+        const answer = await (step.kind === "sandbox"
+          ? startSandbox(id, state).catch(failureOf)
+          : ask(id, step, state));
         if (hasCrashed) return;
         if (answer instanceof Uint8Array) job.answer(answer);
         else job.refuse(answer.reason, answer.message);
@@ -106,7 +126,7 @@ export function schedule(post: Post, pause: () => Promise<void>): (message: ToWo
       const module = typeof code === "string" ? unpack(code) : code;
       initSync({ module });
       if (module !== code) post({ kind: "compiled", module }, []);
-      engine = new Engine(message.settings);
+      engine = new Engine(message.settings, (program, rows) => current?.sandbox?.call(program, rows));
     } else if (message.kind === "start") {
       start(message);
     } else {

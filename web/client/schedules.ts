@@ -68,8 +68,8 @@ export class Alarm {
   constructor(private readonly connection: Connection) {}
 
   /** Sends a request that may move the next run, which its reply then tells. */
-  async send<T>(kind: string, options: object, call?: Parameters<typeof send>[3]): Promise<T> {
-    const { reply } = await send<{ value: T; dueInMs: number | null }>(this.connection, kind, options, call);
+  async send<T>(options: object): Promise<T> {
+    const { reply } = await send<{ value: T; dueInMs: number | null }>(this.connection, "timed", options);
     this.set(reply.dueInMs);
     return reply.value;
   }
@@ -77,7 +77,7 @@ export class Alarm {
   set(dueInMs: number | null): void {
     clearTimeout(this.#timer);
     if (dueInMs === null || this.#isStopped) return;
-    const ring = () => this.send("timed", { runDue: {} }).catch(() => this.set(LONGEST_WAIT_MS));
+    const ring = () => this.send({ runDue: {} }).catch(() => this.set(LONGEST_WAIT_MS));
     this.#timer = setTimeout(ring, Math.min(dueInMs, LONGEST_WAIT_MS));
     // In Node, a schedule does not keep the process alive.
     (this.#timer as { unref?: () => void }).unref?.();
@@ -109,7 +109,7 @@ export class Schedules {
   /** With `replace`, a schedule of that name is changed and keeps its history. */
   async create(options: ScheduleOptions, { replace = false } = {}): Promise<Schedule> {
     const [startTime, endTime] = [options.startTime, options.endTime].map((time) => time && textOf(time));
-    return this.#alarm.send("timed", { create: { definition: { ...options, startTime, endTime }, replace } });
+    return this.#alarm.send({ create: { definition: { ...options, startTime, endTime }, replace } });
   }
 
   async list(): Promise<Schedule[]> {
@@ -123,24 +123,24 @@ export class Schedules {
 
   /** Runs it once, now. */
   run(name: string, options: CallOptions = {}): Promise<ScheduleRun> {
-    return this.#alarm.send("timed", { ...options, run: { name } });
+    return this.#alarm.send({ ...options, run: { name } });
   }
 
   /** Runs it once for each scheduled time from `start` up to, but not including, `end`. */
   async backfill(name: string, start: Moment, end: Moment, options: CallOptions = {}): Promise<ScheduleRun[]> {
-    return this.#alarm.send("timed", { ...options, backfill: { name, start: textOf(start), end: textOf(end) } });
+    return this.#alarm.send({ ...options, backfill: { name, start: textOf(start), end: textOf(end) } });
   }
 
   pause(name: string): Promise<Schedule> {
-    return this.#alarm.send("timed", { pause: { name, paused: true } });
+    return this.#alarm.send({ pause: { name, paused: true } });
   }
 
   resume(name: string): Promise<Schedule> {
-    return this.#alarm.send("timed", { pause: { name, paused: false } });
+    return this.#alarm.send({ pause: { name, paused: false } });
   }
 
   async remove(name: string): Promise<void> {
-    await this.#alarm.send("timed", { remove: { name } });
+    await this.#alarm.send({ remove: { name } });
   }
 }
 
@@ -168,16 +168,16 @@ export class Clock {
 
   /** Jumps to `time` without running the schedules in between. It ticks on from there, unless `stopped`. */
   async set(time: Moment, { stopped = false } = {}): Promise<ClockReading> {
-    return this.#alarm.send("timed", { setClock: { time: textOf(time), stopped } });
+    return this.#alarm.send({ setClock: { time: textOf(time), stopped } });
   }
 
   /** Moves forward, making each run that falls due on the way at its own time. Gives those runs. */
   advance(milliseconds: number, options: CallOptions = {}): Promise<ScheduleRun[]> {
-    return this.#alarm.send("timed", { ...options, advance: { milliseconds } });
+    return this.#alarm.send({ ...options, advance: { milliseconds } });
   }
 
   /** Goes back to the machine's time. */
   reset(): Promise<ClockReading> {
-    return this.#alarm.send("timed", { setClock: { time: null, stopped: false } });
+    return this.#alarm.send({ setClock: { time: null, stopped: false } });
   }
 }

@@ -36,6 +36,8 @@ pub enum Need {
     Manifest,
     /// Leave to make a write visible, with the manifest to store if there is storage. Past it, nothing cancels.
     Commit(Vec<u8>),
+    /// Makes the job's JavaScript sandbox ready.
+    Sandbox,
 }
 
 #[derive(Debug)]

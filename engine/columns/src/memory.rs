@@ -6,7 +6,7 @@
 
 use crate::{Error, Result};
 use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 /// Leaves a 4 GB laptop room for its system and the browser.
 pub const DEFAULT_LIMIT: u64 = 1536 << 20;
@@ -15,6 +15,12 @@ thread_local! {
     static USED: Cell<i64> = const { Cell::new(0) };
     static PEAK: Cell<i64> = const { Cell::new(0) };
     static LIMIT: Cell<u64> = const { Cell::new(DEFAULT_LIMIT) };
+    static RECLAIM: RefCell<Box<dyn Fn() -> bool>> = RefCell::new(Box::new(|| false));
+}
+
+/// Sets what frees some memory that can be spared, before anything fails for lack of it. It tells whether it had any.
+pub fn on_shortage(reclaim: impl Fn() -> bool + 'static) {
+    RECLAIM.set(Box::new(reclaim));
 }
 
 pub fn set_limit(bytes: u64) {
@@ -40,6 +46,11 @@ pub fn reserve(bytes: u64) -> Result<()> {
     // No single allocation can pass `isize::MAX`, which is 2 GiB in wasm.
     if used().saturating_add(bytes) <= limit() && bytes < isize::MAX as u64 / 2 {
         return Ok(());
+    }
+    while bytes < limit().min(isize::MAX as u64 / 2) && RECLAIM.with_borrow(|reclaim| reclaim()) {
+        if used().saturating_add(bytes) <= limit() {
+            return Ok(());
+        }
     }
     Err(Error::exceeded(format_args!(
         "The query could not be executed in the allotted memory of {} MiB. Read or keep fewer rows, drop tables, \

@@ -6,9 +6,9 @@ use crate::rules::{constants, ctes, filters, projections, unused};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use tabquery_columns::{MICROS_PER_DAY, Result, Type, Value, fail};
-use tabquery_functions::{Environment, civil};
+use tabquery_functions::Environment;
 use tabquery_plan::{Extent, Node, Plan, Query, RangeTest, Scan, ScanColumn, ScanField, Source};
-use tabquery_storage::{Chunk, Partition, Partitioning, Shape, Table, TimeUnit};
+use tabquery_storage::{Chunk, Partition, Partitioning, Shape, Table};
 
 /// One table, wildcard or external source that a query reads.
 #[derive(Debug, Default)]
@@ -18,6 +18,8 @@ pub struct Scanned {
     pub tables: Vec<Rc<Table>>,
     pub bytes: u64,
     pub partitions: usize,
+    /// The bytes of each chunk that was not pruned away, with the address of its table and its position there.
+    pub chunks: Vec<(*const Table, usize, u64)>,
 }
 
 /// For one table version, the shape used of each column of each chunk.
@@ -64,7 +66,12 @@ pub fn scanned(query: &Query, environment: &Environment) -> Result<Vec<Scanned>>
     }
     for usage in usages.into_values() {
         let source = sources.entry(usage.name.clone()).or_default();
-        source.bytes += usage.bytes();
+        for (number, shapes) in &usage.shapes {
+            let segments = &usage.table.chunks[*number].segments;
+            let bytes = shapes.iter().map(|(at, shape)| segments[*at].stats.logical_bytes(shape)).sum();
+            source.bytes += bytes;
+            source.chunks.push((Rc::as_ptr(&usage.table), *number, bytes));
+        }
         source.partitions += usage.partitions();
         source.tables.push(usage.table);
     }
@@ -118,13 +125,6 @@ impl Usage {
         Ok(())
     }
 
-    fn bytes(&self) -> u64 {
-        let of_chunk = |(number, shapes): (&usize, &BTreeMap<usize, Shape>)| -> u64 {
-            shapes.iter().map(|(at, shape)| self.table.chunks[*number].segments[*at].stats.logical_bytes(shape)).sum()
-        };
-        self.shapes.iter().map(of_chunk).sum()
-    }
-
     fn partitions(&self) -> usize {
         let mut partitions: Vec<Partition> =
             self.shapes.keys().map(|number| self.table.chunks[*number].partition).collect();
@@ -134,9 +134,9 @@ impl Usage {
 }
 
 fn refuse_unfiltered(table: &Table) -> Result<()> {
-    let is_required =
-        table.options.get("require_partition_filter").is_some_and(|(_, text)| text.eq_ignore_ascii_case("true"));
-    let Some(partitioning) = table.partitioning.as_ref().filter(|_| is_required) else { return Ok(()) };
+    let Some(partitioning) = table.partitioning.as_ref().filter(|_| table.has_flag("require_partition_filter")) else {
+        return Ok(());
+    };
     let columns = match partitioning.column() {
         Some(at) => format!("'{}'", table.columns[at].name),
         None => "'_PARTITION_LOAD_TIME', '_PARTITIONDATE', '_PARTITIONTIME'".to_owned(),
@@ -154,13 +154,7 @@ fn partition_extent(table: &Table, chunk: &Chunk, ty: &Type) -> Extent {
         (Partition::From(first), Some(Partitioning::Range { step, .. })) => (first, first.saturating_add(step - 1)),
         (Partition::From(first), Some(Partitioning::Ingestion { .. })) => (in_units(first), in_units(first)),
         (Partition::From(first), Some(Partitioning::Time { unit, .. })) => {
-            let longest = match unit {
-                TimeUnit::Hour => civil::HOUR,
-                TimeUnit::Day => MICROS_PER_DAY,
-                TimeUnit::Month => 31 * MICROS_PER_DAY,
-                TimeUnit::Year => 366 * MICROS_PER_DAY,
-            };
-            (in_units(first), in_units(unit.floor(first + longest) - 1))
+            (in_units(first), in_units(unit.next(first) - 1))
         }
         (_, Some(partitioning)) if let Some(at) = partitioning.column() => {
             return Extent::of(&chunk.segments[at].stats, chunk.rows);

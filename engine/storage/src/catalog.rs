@@ -1,6 +1,6 @@
 //! Names, and what they stand for.
 
-use crate::{StoredFile, Table};
+use crate::{Clock, Schedule, Stamp, StoredFile, Table};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::collections::BTreeMap;
 use std::fmt;
@@ -82,6 +82,11 @@ pub struct Catalog {
     pub datasets: BTreeMap<DatasetName, Rc<Dataset>>,
     /// By address.
     pub files: Rc<BTreeMap<String, Rc<StoredFile>>>,
+    pub clock: Clock,
+    /// By name.
+    pub schedules: Rc<BTreeMap<String, Schedule>>,
+    /// The latest version that a table was given.
+    pub last_version: u64,
 }
 
 fn as_list<S: Serializer>(datasets: &BTreeMap<DatasetName, Rc<Dataset>>, serializer: S) -> Result<S::Ok, S::Error> {
@@ -120,10 +125,42 @@ impl Catalog {
     }
 
     /// Adds `table`, or replaces the one of its name.
-    pub fn put_table(&mut self, table: Table) -> Result<()> {
+    pub fn put_table(&mut self, mut table: Table) -> Result<()> {
+        table.stamp.rewritten = self.last_version + 1;
+        self.put_appended(table)
+    }
+
+    /// [`Self::put_table`] for a version that only adds rows to the one before.
+    pub fn put_appended(&mut self, mut table: Table) -> Result<()> {
+        self.last_version += 1;
+        table.stamp = Stamp { version: self.last_version, ..table.stamp };
         let dataset = self.dataset_mut(&table.name.dataset)?;
+        // In a case-insensitive dataset, names keep the spelling that they were created with.
+        table.name.dataset = dataset.name.clone();
         dataset.tables.insert(dataset.key(&table.name.table), Rc::new(table));
         Ok(())
+    }
+
+    pub fn tables(&self) -> impl Iterator<Item = &Rc<Table>> {
+        self.datasets.values().flat_map(|dataset| dataset.tables.values())
+    }
+
+    /// Drops the tables and partitions whose time is up.
+    pub fn expire(&mut self, now: i64) {
+        let is_over = |table: &Table| table.expires.is_some_and(|time| time <= now);
+        let has_old_partition = |table: &Table| {
+            table.partition_lifetime.is_some() && table.chunks.iter().any(|chunk| table.has_expired(chunk, now))
+        };
+        let due: Vec<Rc<Table>> =
+            self.tables().filter(|table| is_over(table) || has_old_partition(table)).cloned().collect();
+        for table in due {
+            let chunks = table.chunks.iter().filter(|chunk| !table.has_expired(chunk, now)).cloned().collect();
+            // Neither fails, as the table is there.
+            _ = match is_over(&table) {
+                true => self.remove_table(&table.name),
+                false => self.put_table(Table { chunks, ..Table::clone(&table) }),
+            };
+        }
     }
 
     pub fn remove_table(&mut self, name: &TableName) -> Result<()> {

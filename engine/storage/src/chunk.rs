@@ -44,6 +44,11 @@ impl Segment {
         Segment { stats, data: OnceCell::new(), place: place.into() }
     }
 
+    /// What it takes in memory or, until it is loaded, in storage.
+    pub fn stored_bytes(&self) -> u64 {
+        self.loaded().map(Encoded::stored_bytes).or_else(|| Some(self.place.get()?.bytes())).unwrap_or(0)
+    }
+
     /// The data, if it is in memory.
     pub fn loaded(&self) -> Option<&Encoded> {
         self.data.get()

@@ -96,6 +96,36 @@ impl Encoded {
         }
     }
 
+    pub fn stored_bytes(&self) -> u64 {
+        let of_nulls = |nulls: Option<&NullBuffer>| nulls.map_or(0, |nulls| nulls.len().div_ceil(8) as u64);
+        let of_flat = |values: &Vector| {
+            let rows = values.len() as u64;
+            of_nulls(values.nulls())
+                + match values.data() {
+                    Data::Bool(_) => rows.div_ceil(8),
+                    Data::Bytes(strings) => strings.ranges.total() + 4 * rows,
+                    Data::Numeric(_) | Data::Interval(_) => 16 * rows,
+                    Data::BigNumeric(_) => 32 * rows,
+                    _ => 8 * rows,
+                }
+        };
+        let of_codes = |codes: &Codes| match codes {
+            Codes::U8(codes) => codes.len() as u64,
+            Codes::U16(codes) => 2 * codes.len() as u64,
+            Codes::U32(codes) => 4 * codes.len() as u64,
+        };
+        match self {
+            Encoded::Null => 0,
+            Encoded::Plain(values) => of_flat(values),
+            Encoded::Packed(packed) => of_codes(&packed.codes),
+            Encoded::Dictionary { codes, values } => of_codes(codes) + of_flat(values),
+            Encoded::List { offsets, elements } => 4 * offsets.len() as u64 + elements.stored_bytes(),
+            Encoded::Struct { nulls, fields } => {
+                of_nulls(nulls.as_ref()) + fields.iter().map(Encoded::stored_bytes).sum::<u64>()
+            }
+        }
+    }
+
     pub fn codes(&self) -> Option<&Codes> {
         match self {
             Encoded::Dictionary { codes, .. } | Encoded::Packed(Packed { codes, .. }) => Some(codes),

@@ -37,6 +37,17 @@ pub enum Partition {
 const PARTITIONED_DAYS: std::ops::Range<i64> = -3653..69396;
 
 impl TimeUnit {
+    /// The start of the unit after the one that starts at `first`.
+    pub fn next(self, first: i64) -> i64 {
+        let longest = match self {
+            TimeUnit::Hour => civil::HOUR,
+            TimeUnit::Day => MICROS_PER_DAY,
+            TimeUnit::Month => 31 * MICROS_PER_DAY,
+            TimeUnit::Year => 366 * MICROS_PER_DAY,
+        };
+        self.floor(first + longest)
+    }
+
     /// The start of the unit that holds `micros`.
     pub fn floor(self, micros: i64) -> i64 {
         let day = micros.div_euclid(MICROS_PER_DAY);
@@ -51,6 +62,27 @@ impl TimeUnit {
 }
 
 impl Partitioning {
+    pub fn unit(&self) -> Option<TimeUnit> {
+        if let Partitioning::Time { unit, .. } | Partitioning::Ingestion { unit } = self { Some(*unit) } else { None }
+    }
+
+    /// The inverse of [`Self::id_of`].
+    pub fn partition_named(&self, id: &str) -> Option<Partition> {
+        let part = |at: usize, length: usize, absent: i64| {
+            id.get(at..at + length).map_or(Some(absent), |digits| digits.parse().ok())
+        };
+        let key = match self.unit() {
+            _ if id == "__NULL__" => return Some(Partition::Null),
+            _ if id == "__UNPARTITIONED__" => return Some(Partition::Outside),
+            Some(_) => {
+                let day = civil::date_from_parts(part(0, 4, 0)?, part(4, 2, 1)?, part(6, 2, 1)?)?;
+                day * MICROS_PER_DAY + part(8, 2, 0)? * civil::HOUR
+            }
+            None => id.parse().ok()?,
+        };
+        Some(self.partition_of(&Type::Timestamp, Some(key))).filter(|partition| self.id_of(*partition) == id)
+    }
+
     pub fn column_mut(&mut self) -> Option<&mut usize> {
         if let Partitioning::Time { column, .. } | Partitioning::Range { column, .. } = self {
             Some(column)

@@ -1,6 +1,6 @@
 //! One version of a table or view.
 
-use crate::{Chunk, Options, Partitioning, Segment, Shape, TableName};
+use crate::{Chunk, Options, Partitioning, Rules, Segment, Shape, TableName};
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
 use tabquery_columns::{Result, Type, Value, Vector};
@@ -15,11 +15,20 @@ pub struct ColumnSchema {
     /// The SQL text of the default value.
     pub default: Option<String>,
     pub options: Options,
+    #[serde(default, skip_serializing_if = "Rules::is_empty")]
+    pub rules: Rules,
 }
 
 impl ColumnSchema {
     pub fn new(name: impl Into<String>, ty: Type) -> ColumnSchema {
-        ColumnSchema { name: name.into(), ty, required: false, default: None, options: Options::new() }
+        ColumnSchema {
+            name: name.into(),
+            ty,
+            required: false,
+            default: None,
+            options: Options::new(),
+            rules: Rules::default(),
+        }
     }
 }
 
@@ -33,6 +42,43 @@ pub enum TableKind {
         default_dataset: Option<crate::DatasetName>,
     },
     External(External),
+    /// A view whose rows, as they were at its last refresh, are the table's chunks.
+    Materialized(Materialized),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Materialized {
+    pub sql: String,
+    pub default_dataset: crate::DatasetName,
+    /// When it was last refreshed, the tables that it was made from then, and the bytes that it read of them.
+    pub refreshed: i64,
+    pub sources: Vec<(TableName, Stamp)>,
+    pub source_bytes: u64,
+}
+
+/// Tells versions of tables apart. The catalog sets it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Stamp {
+    pub version: u64,
+    /// The latest version that did more than add rows.
+    pub rewritten: u64,
+}
+
+/// What a clone or snapshot was taken from.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Origin {
+    pub table: TableName,
+    pub time: i64,
+    /// A snapshot cannot be written.
+    pub is_snapshot: bool,
+}
+
+/// A primary or foreign key. As in BigQuery, it is never enforced.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Key {
+    pub name: String,
+    pub columns: Vec<String>,
+    pub references: Option<(TableName, Vec<String>)>,
 }
 
 /// Where an external table's rows are in the file store, and how they are spelled.
@@ -61,6 +107,13 @@ pub struct Table {
     /// Microseconds since the Unix epoch.
     pub created: i64,
     pub modified: i64,
+    pub expires: Option<i64>,
+    /// How long after its end a partition is dropped, in microseconds.
+    pub partition_lifetime: Option<i64>,
+    pub keys: Vec<Key>,
+    pub origin: Option<Origin>,
+    pub stamp: Stamp,
+    /// In the order of their partitions.
     pub chunks: Vec<Rc<Chunk>>,
 }
 
@@ -82,6 +135,31 @@ impl Table {
         }
         self.columns.push(column);
         Ok(())
+    }
+
+    pub fn is_snapshot(&self) -> bool {
+        self.origin.as_ref().is_some_and(|origin| origin.is_snapshot)
+    }
+
+    /// Whether a BOOL option is set to TRUE.
+    pub fn has_flag(&self, option: &str) -> bool {
+        self.options.get(option).is_some_and(|(_, text)| text.eq_ignore_ascii_case("true"))
+    }
+
+    /// The chunks of each partition.
+    pub fn partitions(&self) -> impl Iterator<Item = &[Rc<Chunk>]> {
+        self.chunks.chunk_by(|a, b| a.partition == b.partition)
+    }
+
+    /// Whether the chunk's partition has outlived `partition_lifetime`.
+    pub(crate) fn has_expired(&self, chunk: &Chunk, now: i64) -> bool {
+        let unit = self.partitioning.as_ref().and_then(Partitioning::unit);
+        match (self.partition_lifetime, unit, chunk.partition) {
+            (Some(lifetime), Some(unit), crate::Partition::From(first)) => {
+                unit.next(first).saturating_add(lifetime) <= now
+            }
+            _ => false,
+        }
     }
 
     pub fn types(&self) -> Vec<Type> {

@@ -4,7 +4,7 @@ use crate::{Chunk, Partition, Partitioning, Segment, Table};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use tabquery_columns::job::Task;
-use tabquery_columns::{Batch, Data, Error, Result, Type, Vector, fail};
+use tabquery_columns::{Batch, Data, Error, Result, Type, Vector};
 use tabquery_keys::{Direction, SortKey, sort};
 
 pub const CHUNK_ROWS: usize = 1 << 16;
@@ -19,7 +19,7 @@ pub struct TableWriter {
     table: Table,
     types: Vec<Type>,
     task: Task,
-    ingestion_time: i64,
+    only_partition: Option<Partition>,
     pending: BTreeMap<Partition, Pending>,
 }
 
@@ -43,24 +43,30 @@ impl TableWriter {
     pub fn new(table: Table, now: i64, task: &Task) -> TableWriter {
         let types = table.types();
         let table = Table { modified: now, ..table };
-        TableWriter { table, types, task: task.clone(), ingestion_time: now, pending: BTreeMap::new() }
+        TableWriter { table, types, task: task.clone(), only_partition: None, pending: BTreeMap::new() }
     }
 
-    /// Sends later rows of an ingestion-time table to the partition of another moment.
-    pub fn set_ingestion_time(&mut self, time: i64) {
-        self.ingestion_time = time;
+    /// Refuses rows of any other partition. Those of an ingestion-time table go there.
+    pub fn confine_to(&mut self, partition: Partition) {
+        self.only_partition = Some(partition);
     }
 
-    /// Takes rows with the table's columns, in its order and types. Raises their deferred errors.
-    pub async fn push(&mut self, batch: Batch) -> Result<()> {
+    /// Takes rows with the table's columns, in its order and types, and raises their deferred errors. For an
+    /// ingestion-time table, one more column may give each row's `_PARTITIONTIME`.
+    pub async fn push(&mut self, mut batch: Batch) -> Result<()> {
         batch.check()?;
-        for (column, values) in self.table.columns.iter().zip(&batch.columns) {
-            if column.required && values.logical_nulls().is_some() {
-                fail!("Required field {} cannot be null", column.name);
-            }
-            values.check_array_elements(&column.ty, &column.name)?;
+        for (column, values) in self.table.columns.iter().zip(&mut batch.columns) {
+            *values = column.admit(values)?;
         }
         for (partition, rows) in self.split(batch) {
+            if let Some(partitioning) = &self.table.partitioning
+                && let Some(only) = self.only_partition.filter(|only| *only != partition)
+            {
+                let (found, wanted) = (partitioning.id_of(partition), partitioning.id_of(only));
+                return Err(Error::invalid(format!(
+                    "Some rows belong to the partition {found} rather than to the destination partition {wanted}"
+                )));
+            }
             let pending = self.pending.entry(partition).or_default();
             pending.push(rows);
             let is_full = if self.table.clustering.is_empty() {
@@ -93,7 +99,7 @@ impl TableWriter {
             self.seal(partition, pending).await?;
         }
         self.table.chunks.sort_by_key(|chunk| chunk.partition);
-        check_partition_count(self.table.chunks.chunk_by(|a, b| a.partition == b.partition).count())?;
+        check_partition_count(self.table.partitions().count())?;
         Ok(self.table)
     }
 
@@ -103,13 +109,18 @@ impl TableWriter {
             None => return vec![(Partition::Whole, batch)],
             Some(partitioning) => match partitioning.column() {
                 Some(column) => (partitioning, column),
-                None => return vec![(partitioning.partition_of(&Type::Timestamp, Some(self.ingestion_time)), batch)],
+                None if batch.columns.len() > self.types.len() => (partitioning, self.types.len()),
+                None => {
+                    let current = partitioning.partition_of(&Type::Timestamp, Some(self.table.modified));
+                    return vec![(self.only_partition.unwrap_or(current), batch)];
+                }
             },
         };
         let keys = batch.columns[column].flatten();
         let mut rows: BTreeMap<Partition, Vec<u32>> = BTreeMap::new();
         for (row, key) in keys.natives::<i64>().iter().enumerate() {
-            let partition = partitioning.partition_of(&self.types[column], (!keys.is_null(row)).then_some(*key));
+            let partition = partitioning
+                .partition_of(self.types.get(column).unwrap_or(&Type::Timestamp), (!keys.is_null(row)).then_some(*key));
             rows.entry(partition).or_default().push(row as u32);
         }
         rows.into_iter().map(|(partition, rows)| (partition, batch.take(&rows))).collect()

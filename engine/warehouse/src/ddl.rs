@@ -1,77 +1,175 @@
-//! Catalog objects as the GoogleSQL that creates them. Names leave out the project.
+//! Catalog objects as the GoogleSQL that creates them.
 
+use crate::names::dotted;
 use tabquery_columns::Type;
-use tabquery_storage::{ColumnSchema, Dataset, Options, Partitioning, Table, TableKind};
+use tabquery_functions::text::literal;
+use tabquery_storage::{
+    ColumnSchema, Dataset, Key, Options, Partitioning, Rules, Table, TableKind, TableName, TimeUnit,
+};
 use tabquery_syntax::quote_identifier;
 
-/// A type with its field names quoted where they need it.
-pub fn type_text(ty: &Type) -> String {
+#[derive(Clone, Copy, PartialEq)]
+pub enum Naming {
+    /// As INFORMATION_SCHEMA has it.
+    Full,
+    /// For rebuilding elsewhere: without the project, and with an external table as a base table.
+    Portable,
+}
+
+fn type_text(ty: &Type, rules: &Rules, with_options: bool) -> String {
     match ty {
-        Type::Array(element) => format!("ARRAY<{}>", type_text(element)),
+        Type::Array(element) => format!("ARRAY<{}>", type_text(element, rules.child(0), with_options)),
         Type::Struct(fields) => {
-            let fields: Vec<String> = fields
-                .iter()
-                .map(|field| format!("{} {}", quote_identifier(&field.name), type_text(&field.ty)))
-                .collect();
-            format!("STRUCT<{}>", fields.join(", "))
+            let each = fields.iter().enumerate().map(|(at, field)| {
+                let own = rules.child(at);
+                let description = own.description.as_deref().filter(|_| with_options);
+                format!(
+                    "{} {}{}{}",
+                    quote_identifier(&field.name),
+                    type_text(&field.ty, own, with_options),
+                    if own.required { " NOT NULL" } else { "" },
+                    description.map_or(String::new(), |text| format!(
+                        " OPTIONS(description={})",
+                        literal(&Type::String, &text.into())
+                    ))
+                )
+            });
+            format!("STRUCT<{}>", each.collect::<Vec<_>>().join(", "))
         }
-        _ => ty.to_string(),
+        _ if rules.parameters.is_empty() => ty.to_string(),
+        _ => format!("{ty}({})", rules.parameters.iter().map(u64::to_string).collect::<Vec<_>>().join(", ")),
     }
 }
 
-/// `OPTIONS(…)` after `gap`, or nothing.
-fn options_text(gap: &str, options: &Options) -> String {
-    let entries: Vec<String> = options.iter().map(|(name, (_, value))| format!("{name}={value}")).collect();
-    if entries.is_empty() { String::new() } else { format!("{gap}OPTIONS({})", entries.join(", ")) }
+/// A type with its limits, and with its field names quoted where they need it.
+pub fn data_type(ty: &Type, rules: &Rules) -> String {
+    type_text(ty, rules, false)
+}
+
+pub fn name_list<'a>(names: impl Iterator<Item = &'a String>) -> String {
+    names.map(|name| quote_identifier(name)).collect::<Vec<_>>().join(", ")
+}
+
+/// An option's value as BigQuery shows it, where each label is a `STRUCT(…)`.
+pub fn option_text(ty: &Type, text: &str) -> String {
+    if ty.element().is_none() {
+        return text.into();
+    }
+    let Ok(tabquery_syntax::ast::ExprKind::Array { elements, .. }) =
+        tabquery_syntax::parse_expression(text).map(|expr| expr.kind)
+    else {
+        return text.into();
+    };
+    format!(
+        "[{}]",
+        elements.iter().map(|each| format!("STRUCT{}", each.span.text(text))).collect::<Vec<_>>().join(", ")
+    )
+}
+
+fn option_list(options: &Options) -> Vec<String> {
+    options.iter().map(|(name, (ty, value))| format!("{name}={}", option_text(ty, value))).collect()
+}
+
+/// `OPTIONS(…)` on lines of its own, or nothing.
+fn options_text(options: &Options) -> String {
+    if options.is_empty() { String::new() } else { format!("\nOPTIONS(\n  {}\n)", option_list(options).join(",\n  ")) }
+}
+
+fn column_options_text(ColumnSchema { options, .. }: &ColumnSchema) -> String {
+    if options.is_empty() { String::new() } else { format!(" OPTIONS({})", option_list(options).join(", ")) }
 }
 
 fn column_text(column: &ColumnSchema) -> String {
     let default = column.default.as_ref().map_or(String::new(), |default| format!(" DEFAULT {default}"));
     let not_null = if column.required { " NOT NULL" } else { "" };
+    let (name, ty) = (quote_identifier(&column.name), type_text(&column.ty, &column.rules, true));
+    format!("{name} {ty}{default}{not_null}{}", column_options_text(column))
+}
+
+fn name_text(name: &TableName, naming: Naming) -> String {
+    if naming == Naming::Full {
+        format!("`{}`", dotted(name))
+    } else {
+        format!("`{}.{}`", name.dataset.dataset, name.table)
+    }
+}
+
+fn key_text(key: &Key, naming: Naming) -> String {
+    let own = name_list(key.columns.iter());
+    let Some((table, columns)) = &key.references else { return format!("PRIMARY KEY ({own}) NOT ENFORCED") };
+    let (name, table, columns) = (quote_identifier(&key.name), name_text(table, naming), name_list(columns.iter()));
+    format!("CONSTRAINT {name} FOREIGN KEY ({own}) REFERENCES {table}({columns}) NOT ENFORCED")
+}
+
+/// The expression after PARTITION BY.
+pub fn partitioning_text(table: &Table) -> Option<String> {
+    let name = |column: usize| quote_identifier(&table.columns[column].name);
+    let (key, ty, unit) = match *table.partitioning.as_ref()? {
+        Partitioning::Ingestion { unit } => ("_PARTITIONTIME".into(), &Type::Timestamp, unit),
+        Partitioning::Time { column, unit } => (name(column), &table.columns[column].ty, unit),
+        Partitioning::Range { column, start, end, step } => {
+            return Some(format!("RANGE_BUCKET({}, GENERATE_ARRAY({start}, {end}, {step}))", name(column)));
+        }
+    };
+    Some(match (ty, unit) {
+        (Type::Date, TimeUnit::Day) => key,
+        (_, TimeUnit::Day) => format!("DATE({key})"),
+        _ => format!("{ty}_TRUNC({key}, {})", format!("{unit:?}").to_uppercase()),
+    })
+}
+
+pub fn table_text(table: &Table, naming: Naming) -> String {
+    let name = name_text(&table.name, naming);
+    let mut clauses = partitioning_text(table).map_or(String::new(), |key| format!("\nPARTITION BY {key}"));
+    if !table.clustering.is_empty() {
+        clauses += &format!("\nCLUSTER BY {}", name_list(table.clustering.iter().map(|key| &table.columns[*key].name)));
+    }
+    let mut options = table.options.clone();
+    let keyword = match &table.kind {
+        TableKind::View { sql, .. } => {
+            let columns =
+                table.columns.iter().map(|column| quote_identifier(&column.name) + &column_options_text(column));
+            return format!(
+                "CREATE VIEW {name} ({}){}\nAS {sql};",
+                columns.collect::<Vec<_>>().join(", "),
+                options_text(&options)
+            );
+        }
+        TableKind::Materialized(view) => {
+            return format!("CREATE MATERIALIZED VIEW {name}{clauses}{}\nAS {};", options_text(&options), view.sql);
+        }
+        TableKind::External(external) if naming == Naming::Full => {
+            let uris = external.uris.iter().map(|uri| uri.as_str().into()).collect();
+            let uris = literal(&Type::array(Type::String), &tabquery_columns::Value::Array(uris));
+            let reading: serde_json::Value = serde_json::from_str(&external.reading).unwrap_or_default();
+            for (name, value) in reading.as_object().into_iter().flatten() {
+                let is_default = [serde_json::json!(null), false.into(), serde_json::json!([])].contains(value);
+                let words =
+                    name.chars().map(|letter| if letter.is_uppercase() { format!("_{letter}") } else { letter.into() });
+                options.extend(
+                    (!is_default)
+                        .then(|| (words.collect::<String>().to_lowercase(), (Type::String, value.to_string()))),
+                );
+            }
+            options.insert("uris".into(), (Type::String, uris));
+            "EXTERNAL TABLE"
+        }
+        _ => "TABLE",
+    };
+    let elements = table.columns.iter().map(column_text).chain(table.keys.iter().map(|key| key_text(key, naming)));
     format!(
-        "  {} {}{default}{not_null}{}",
-        quote_identifier(&column.name),
-        type_text(&column.ty),
-        options_text(" ", &column.options)
+        "CREATE {keyword} {name}\n(\n  {}\n){clauses}{};",
+        elements.collect::<Vec<_>>().join(",\n  "),
+        options_text(&options)
     )
 }
 
-fn partitioning_text(partitioning: &Partitioning, columns: &[ColumnSchema]) -> String {
-    let name = |column: &usize| quote_identifier(&columns[*column].name);
-    match partitioning {
-        Partitioning::Ingestion { unit } => {
-            format!("TIMESTAMP_TRUNC(_PARTITIONTIME, {})", format!("{unit:?}").to_uppercase())
-        }
-        Partitioning::Time { column, unit } => match (&columns[*column].ty, format!("{unit:?}").to_uppercase()) {
-            (Type::Date, unit) if unit == "DAY" => name(column).to_string(),
-            (ty, unit) => format!("{ty}_TRUNC({}, {unit})", name(column)),
-        },
-        Partitioning::Range { column, start, end, step } => {
-            format!("RANGE_BUCKET({}, GENERATE_ARRAY({start}, {end}, {step}))", name(column))
-        }
+pub fn schema_text(dataset: &Dataset, naming: Naming) -> String {
+    let (name, options) = (&dataset.name, options_text(&dataset.options));
+    match naming {
+        Naming::Full => format!("CREATE SCHEMA `{}.{}`{options};", name.project, name.dataset),
+        Naming::Portable => format!("CREATE SCHEMA IF NOT EXISTS `{}`{options};", name.dataset),
     }
-}
-
-/// An external table comes out as a base table.
-pub fn table_text(table: &Table) -> String {
-    let name = format!("`{}.{}`", table.name.dataset.dataset, table.name.table);
-    let options = options_text("\n", &table.options);
-    if let TableKind::View { sql, .. } = &table.kind {
-        let columns: Vec<String> =
-            table.columns.iter().map(|column| quote_identifier(&column.name).to_string()).collect();
-        return format!("CREATE VIEW {name} ({}){options}\nAS {sql};", columns.join(", "));
-    }
-    let mut text =
-        format!("CREATE TABLE {name}\n(\n{}\n)", table.columns.iter().map(column_text).collect::<Vec<_>>().join(",\n"));
-    if let Some(partitioning) = &table.partitioning {
-        text += &format!("\nPARTITION BY {}", partitioning_text(partitioning, &table.columns));
-    }
-    if !table.clustering.is_empty() {
-        let keys: Vec<String> =
-            table.clustering.iter().map(|key| quote_identifier(&table.columns[*key].name).to_string()).collect();
-        text += &format!("\nCLUSTER BY {}", keys.join(", "));
-    }
-    text + &options + ";"
 }
 
 fn mentions(sql: &str, name: &str) -> bool {
@@ -82,13 +180,17 @@ fn mentions(sql: &str, name: &str) -> bool {
 
 /// A script for the dataset and everything in it. A view or routine comes after those that it names.
 pub fn dataset_script(dataset: &Dataset) -> String {
-    let mut script =
-        vec![format!("CREATE SCHEMA IF NOT EXISTS `{}`{};", dataset.name.dataset, options_text(" ", &dataset.options))];
+    let mut script = vec![schema_text(dataset, Naming::Portable)];
     let mut waiting: Vec<(i64, &str, &str, String)> = Vec::new();
     for table in dataset.tables.values() {
-        match &table.kind {
-            TableKind::View { sql, .. } => waiting.push((table.created, &table.name.table, sql, table_text(table))),
-            _ => script.push(table_text(table)),
+        let text = table_text(table, Naming::Portable);
+        let referenced = table.keys.iter().find_map(|key| Some(&key.references.as_ref()?.0.table));
+        match (&table.kind, referenced) {
+            (TableKind::View { sql, .. } | TableKind::Materialized(tabquery_storage::Materialized { sql, .. }), _)
+            | (_, Some(sql)) => {
+                waiting.push((table.created, &table.name.table, sql, text));
+            }
+            _ => script.push(text),
         }
     }
     for routine in dataset.routines.values() {

@@ -3,12 +3,12 @@
 use crate::names::{self, already_exists};
 use crate::schema::fields_of;
 use crate::session::Session;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use tabquery_columns::{Batch, Error, Result};
 use tabquery_formats::Conformer;
-use tabquery_storage::{ColumnSchema, Table, TableKind, TableName, TableWriter};
+use tabquery_storage::{ColumnSchema, DatasetName, Partition, Table, TableKind, TableName, TableWriter};
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum WriteDisposition {
     #[serde(rename = "WRITE_APPEND")]
     Append,
@@ -37,6 +37,8 @@ pub enum SchemaUpdate {
 
 pub struct Destination {
     pub name: TableName,
+    /// What follows the `$` of a name that means one partition.
+    pub partition: Option<String>,
     pub write: WriteDisposition,
     pub create: CreateDisposition,
     pub updates: Vec<SchemaUpdate>,
@@ -65,10 +67,39 @@ impl Destination {
     pub fn new(name: TableName, write: WriteDisposition) -> Destination {
         Destination {
             name,
+            partition: None,
             write,
             create: CreateDisposition::CreateIfNeeded,
             updates: Vec::new(),
             ignores_unknown: false,
+        }
+    }
+
+    /// `[[project.]dataset.]table[$partition]`.
+    pub fn parse(text: &str, default: &DatasetName, write: WriteDisposition) -> Result<Destination> {
+        let (table, partition) =
+            text.split_once('$').map_or((text, None), |(table, id)| (table, Some(id.replace('`', ""))));
+        Ok(Destination { partition, ..Destination::new(names::parse_table(table, default)?, write) })
+    }
+
+    fn partition_in(&self, table: &Table) -> Result<Option<Partition>> {
+        let Some(id) = &self.partition else { return Ok(None) };
+        let partitioning = table.partitioning.as_ref().ok_or_else(|| {
+            Error::invalid(format!("{} is not partitioned, so its name cannot end in ${id}", self.name))
+        })?;
+        let partition = partitioning.partition_named(id);
+        partition
+            .map(Some)
+            .ok_or_else(|| Error::invalid(format!("{id} is not the name of a partition of {}", self.name)))
+    }
+
+    /// Puts what a [`Sink`] made in the catalog.
+    pub fn store(&self, session: &mut Session, table: Table) -> Result<()> {
+        match self.write {
+            WriteDisposition::Append if session.catalog.table(&self.name).is_ok() => {
+                session.catalog.put_appended(table)
+            }
+            _ => session.catalog.put_table(table),
         }
     }
 
@@ -79,13 +110,16 @@ impl Destination {
             Err(_) if self.create == CreateDisposition::CreateIfNeeded => return Ok(None),
             found => found?,
         };
-        if table.kind != TableKind::Table {
+        if table.kind != TableKind::Table || table.is_snapshot() {
             return Err(Error::invalid(format!(
                 "{} is not allowed for this operation because it is not a base table",
                 self.name
             )));
         }
-        if self.write == WriteDisposition::Empty && table.rows() > 0 {
+        let only = self.partition_in(table)?;
+        if self.write == WriteDisposition::Empty
+            && table.chunks.iter().any(|chunk| only.is_none_or(|only| chunk.partition == only))
+        {
             return Err(already_exists("Table", &self.name));
         }
         Ok(Some(Table::clone(table)))
@@ -93,7 +127,7 @@ impl Destination {
 
     /// Whether rows have to fit the columns that `table` has now.
     pub fn keeps_schema_of(&self, table: &Table) -> bool {
-        self.write != WriteDisposition::Truncate && !table.columns.is_empty()
+        (self.write != WriteDisposition::Truncate || self.partition.is_some()) && !table.columns.is_empty()
     }
 
     /// Starts to write rows with `columns`. `blank` is the table to make if there is none, less its columns.
@@ -108,13 +142,16 @@ impl Destination {
             Some(table) if self.keeps_schema_of(&table) => self.updated(table, columns)?,
             Some(table) => with_columns(table, columns)?,
         };
+        let only = self.partition_in(&table)?;
         if matches!(self.write, WriteDisposition::Truncate | WriteDisposition::TruncateData) {
-            table.chunks.clear();
+            table.chunks.retain(|chunk| only.is_some_and(|only| chunk.partition != only));
         }
         names::check_table(&table.name)?;
         names::check_columns(&table.columns)?;
         let conformer = Conformer::new(&fields_of(columns), &fields_of(&table.columns), self.ignores_unknown)?;
-        Ok(Sink { writer: TableWriter::new(table, session.now(), &session.task), conformer, rows: 0 })
+        let mut writer = TableWriter::new(table, session.now(), &session.task);
+        only.inspect(|only| writer.confine_to(*only));
+        Ok(Sink { writer, conformer, rows: 0 })
     }
 
     fn updated(&self, mut table: Table, columns: &[ColumnSchema]) -> Result<Table> {
@@ -137,6 +174,7 @@ impl Destination {
 
 /// The table with other columns, among which those that partition and cluster it must be.
 fn with_columns(mut table: Table, columns: &[ColumnSchema]) -> Result<Table> {
+    table.keys.clear();
     let old = std::mem::replace(&mut table.columns, columns.to_vec());
     let keys =
         table.partitioning.iter_mut().filter_map(|partitioning| partitioning.column_mut()).chain(&mut table.clustering);

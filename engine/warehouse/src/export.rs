@@ -74,7 +74,8 @@ pub async fn dataset(shared: Rc<Shared>, name: &str, task: Task) -> Result<Strin
         "#!/bin/sh\n# Rebuilds the dataset in the default project of the bq command.\nset -e\ncd \"$(dirname \"$0\")\"\n\
          bq query --use_legacy_sql=false < schema.sql\n",
     );
-    for table in dataset.tables.values().filter(|table| !matches!(table.kind, TableKind::View { .. })) {
+    for table in dataset.tables.values().filter(|table| matches!(table.kind, TableKind::Table | TableKind::External(_)))
+    {
         let (file, start) = (format!("{}.parquet", table.name.table), output.bytes);
         let rows = session.read_table(table)?;
         let writer =

@@ -61,6 +61,7 @@ impl Runner {
         let host = Host {
             stopwatch: native_stopwatch(),
             clock: Rc::new(|| NOW),
+            sandbox: Rc::new(|_, _| Err(tabquery_columns::Error::unsupported("JavaScript in a golden file"))),
             random: Rc::new(move || seed.replace(seed.get() + 1)),
         };
         let database = Database::new("{}", host);

@@ -2,8 +2,10 @@
 
 use crate::database::Shared;
 use crate::destination::{CreateDisposition, Destination, SchemaUpdate, Sink, WriteDisposition};
+use crate::jobs::JobRecord;
+use crate::layout::Layout;
 use crate::names;
-use crate::request::{LoadRequest, QueryRequest, parse_rest, to_json};
+use crate::request::{LoadRequest, QueryRequest, Rest, parse_rest, to_json};
 use crate::schema::{FieldSchema, columns_of, wanted_of};
 use crate::session::Session;
 use serde::Serialize;
@@ -63,14 +65,16 @@ impl Load<'_> {
 
 pub async fn load(shared: Rc<Shared>, request: LoadRequest, task: Task) -> Result<String> {
     let started = task.now_ms();
-    let reading: ReadOptions = parse_rest(&request.reading)?;
+    let (layout, reading): (Rest, Rest) =
+        request.rest.into_iter().partition(|(name, _)| Layout::OPTIONS.contains(&name.as_str()));
+    let (layout, reading): (Layout, ReadOptions) = (parse_rest(&layout)?, parse_rest(&reading)?);
     let mut session = Session::new(shared, &QueryRequest::default(), task.clone())?;
-    let name = names::parse_table(&request.table, &session.default_dataset)?;
+    let write = request.write_disposition.unwrap_or(WriteDisposition::Append);
     let destination = Destination {
         create: request.create_disposition.unwrap_or(CreateDisposition::CreateIfNeeded),
         updates: request.schema_update_options,
         ignores_unknown: reading.ignore_unknown_values,
-        ..Destination::new(name.clone(), request.write_disposition.unwrap_or(WriteDisposition::Append))
+        ..Destination::parse(&request.table, &session.default_dataset, write)?
     };
     let existing = destination.existing(&session)?.filter(|table| destination.keeps_schema_of(table));
     let columns = match (&request.schema, existing) {
@@ -91,13 +95,14 @@ pub async fn load(shared: Rc<Shared>, request: LoadRequest, task: Task) -> Resul
     };
     columns.as_deref().map(names::check_columns).transpose()?;
 
-    let now = session.now();
-    let blank = &|columns: &[ColumnSchema]| Ok(Table::new(name.clone(), columns.to_vec(), now));
+    let blank = &|columns: &[ColumnSchema]| layout.table(&session, &destination.name, columns);
     let load = Load { destination: &destination, reading: &reading, columns: columns.as_deref(), blank };
-    let Loaded { table, rows, report } = load.run(&session, HostInput::of(&task)).await?;
+    let loaded = load.run(&session, HostInput::of(&task)).await;
+    session.log_job(JobRecord { error: loaded.as_ref().err().cloned(), ..JobRecord::default() });
+    let Loaded { table, rows, report } = loaded?;
     let schema = FieldSchema::of_columns(&table.columns);
-    session.catalog.put_table(table)?;
+    destination.store(&mut session, table)?;
     session.commit().await?;
-    let table = format!("{}.{}.{}", name.dataset.project, name.dataset.dataset, name.table);
+    let table = names::dotted(&destination.name);
     to_json(&Reply { table, schema, row_count: rows, elapsed_ms: task.now_ms() - started, report })
 }

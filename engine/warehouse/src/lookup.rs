@@ -3,6 +3,7 @@
 use crate::files::external::{ExternalTable, FILE_NAME};
 use crate::schema::fields_of;
 use crate::session::Session;
+use crate::{javascript, names};
 use std::rc::Rc;
 use tabquery_binder::{Binder, Constant, Context, Found, ParameterName, Relation, Signature};
 use tabquery_columns::{Error, Field, Result, Type, Value, fail};
@@ -14,6 +15,19 @@ use tabquery_syntax::ast::{self, Path};
 /// Temporary tables and functions live in a dataset of this name, which is never committed.
 pub const TEMPORARY_DATASET: &str = "_SESSION";
 
+/// What the binder has been given.
+#[derive(Default)]
+pub struct Used {
+    pub tables: Vec<Rc<Table>>,
+    pub routines: Vec<Rc<Routine>>,
+    /// Whether it was given something that can change while those stay the same.
+    pub is_changeable: bool,
+    /// The functions that have yet to be made ready.
+    pub javascript: Vec<Rc<javascript::Function>>,
+    /// The FOR SYSTEM_TIME AS OF of each table that has one.
+    times: Vec<(TableName, i64)>,
+}
+
 fn qualified(path: &Path, default: &DatasetName) -> Result<TableName> {
     let (project, dataset) = match path.names()[..] {
         [_] => (default.project.as_str(), default.dataset.as_str()),
@@ -21,10 +35,9 @@ fn qualified(path: &Path, default: &DatasetName) -> Result<TableName> {
         [project, dataset, _] => (project, dataset),
         _ => fail!(at path.span, "Invalid name {path}. Write name, dataset.name or project.dataset.name."),
     };
-    Ok(TableName {
-        dataset: DatasetName { project: project.into(), dataset: dataset.into() },
-        table: path.last().name.clone(),
-    })
+    let dataset = DatasetName { project: project.into(), dataset: dataset.into() };
+    names::check_dataset(&dataset).map_err(|error| error.at(path.span))?;
+    Ok(TableName { dataset, table: path.last().name.clone() })
 }
 
 impl Session {
@@ -85,6 +98,13 @@ impl Session {
                 home: default_dataset.as_ref().unwrap_or(&table.name.dataset).clone(),
                 columns: table.columns.iter().map(|column| column.name.clone()).collect(),
             },
+            TableKind::Materialized(view) if self.is_fresh(&table.name, view) => Found::Table(table.clone()),
+            TableKind::Materialized(view) => Found::View {
+                name,
+                sql: view.sql.clone(),
+                home: view.default_dataset.clone(),
+                columns: table.columns.iter().map(|column| column.name.clone()).collect(),
+            },
             TableKind::External(external) => Found::External {
                 source: Rc::new(ExternalTable::new(&name, table, external, self)?),
                 name,
@@ -116,17 +136,37 @@ impl Context for Session {
     }
 
     fn table(&self, path: &Path, home: Option<&DatasetName>, as_of: Option<i64>) -> Result<Found> {
-        if as_of.is_some() {
-            return Err(Error::unsupported("FOR SYSTEM_TIME AS OF"));
+        let is_wildcard = path.last().name.ends_with('*');
+        let metadata = self.metadata(path, home.unwrap_or(&self.default_dataset))?;
+        if as_of.is_some() && (is_wildcard || metadata.is_some()) {
+            return Err(Error::unsupported("FOR SYSTEM_TIME AS OF on a wildcard table or on metadata"));
+        }
+        let mut used = self.used.borrow_mut();
+        used.is_changeable |= is_wildcard || metadata.is_some() || as_of.is_some();
+        if let Some(found) = metadata {
+            return Ok(found);
         }
         let name = home.map_or_else(|| self.table_name(path), |home| qualified(path, home))?;
         if home.is_some() && name.dataset.dataset == TEMPORARY_DATASET {
             fail!("A view or a stored routine cannot use a temporary table");
         }
-        if name.table.ends_with('*') {
+        if is_wildcard {
             return Ok(Found::Wildcard(self.catalog.dataset(&name.dataset)?.clone()));
         }
-        self.found(self.catalog.table(&name)?)
+        let table = self.catalog.table(&name)?;
+        let earlier = used.times.iter().find(|(name, _)| *name == table.name).map(|(_, time)| *time);
+        if earlier != as_of && used.tables.iter().any(|other| Rc::ptr_eq(other, table)) {
+            fail!(
+                "If a 'FOR SYSTEM_TIME AS OF' expression is used, all references of a table should use the same TIMESTAMP value."
+            );
+        }
+        used.times.extend(as_of.map(|time| (table.name.clone(), time)));
+        used.is_changeable |= matches!(table.kind, TableKind::External(_));
+        used.tables.push(table.clone());
+        match as_of {
+            Some(time) => self.version_at(table, time).map(Found::Table),
+            None => self.found(table),
+        }
     }
 
     fn routine(&self, path: &Path, home: Option<&DatasetName>) -> Option<Rc<Routine>> {
@@ -135,11 +175,14 @@ impl Context for Session {
         let routine = self.catalog.dataset(&name.dataset).ok()?.routines.get(&name.table)?;
         // A stored function never hides a built-in one: it is then called with its dataset.
         let is_hidden = || path.parts.len() == 1 && tabquery_functions::is_scalar(&name.table);
-        (if is_temporary { home.is_none() } else { !is_hidden() }).then(|| routine.clone())
+        (if is_temporary { home.is_none() } else { !is_hidden() }).then(|| {
+            self.used.borrow_mut().routines.push(routine.clone());
+            routine.clone()
+        })
     }
 
-    fn javascript(&self, definition: &ast::CreateRoutine, _: &str, _: &Signature) -> Result<Foreign> {
-        Err(Error::unsupported(format_args!("JavaScript functions such as {}", definition.name)))
+    fn javascript(&self, definition: &ast::CreateRoutine, code: &str, signature: &Signature) -> Result<Foreign> {
+        self.javascript_function(definition, code, signature)
     }
 
     fn parameter(&self, name: ParameterName) -> Option<Constant> {
@@ -148,22 +191,19 @@ impl Context for Session {
                 .parameters
                 .iter()
                 .find(|(given, _)| given.as_ref().is_some_and(|given| given.eq_ignore_ascii_case(name))),
-            ParameterName::Positional(at) => self.parameters.get(at).filter(|(given, _)| given.is_none()),
+            ParameterName::Positional(at) => {
+                self.parameters.get(at).filter(|(given, _)| given.is_none() || self.is_dynamic())
+            }
         };
         found.map(|(_, constant)| constant.clone())
     }
 
-    fn variable(&self, _: &str) -> Option<Constant> {
-        None
+    fn variable(&self, name: &str) -> Option<Constant> {
+        self.variable_value(name)
     }
 
     fn system_variable(&self, name: &str) -> Option<Constant> {
-        let text = match name {
-            "project_id" => &self.shared.project,
-            "dataset_project_id" => &self.default_dataset.project,
-            "dataset_id" => &self.default_dataset.dataset,
-            _ => return None,
-        };
-        Some(Constant { ty: Type::String, value: text.as_str().into() })
+        self.used.borrow_mut().is_changeable = true;
+        self.system_value(name)
     }
 }

@@ -39,6 +39,11 @@ pub fn check_table(name: &TableName) -> Result<()> {
     check("table", &name.table, "letters, digits, underscores, dashes and spaces", is_allowed)
 }
 
+/// `project.dataset.table`.
+pub fn dotted(name: &TableName) -> String {
+    format!("{}.{}.{}", name.dataset.project, name.dataset.dataset, name.table)
+}
+
 pub fn already_exists(kind: &str, name: impl std::fmt::Display) -> Error {
     Error::new(Reason::Duplicate, format!("Already Exists: {kind} {name}"))
 }

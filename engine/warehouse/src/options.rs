@@ -2,9 +2,10 @@
 
 use crate::session::Session;
 use tabquery_columns::{Error, Result, Span, Type, Value, fail};
-use tabquery_functions::text::literal;
+use tabquery_functions::Zone;
+use tabquery_functions::text::{literal, parse_value};
 use tabquery_storage::Options;
-use tabquery_syntax::ast::OptionEntry;
+use tabquery_syntax::ast::{ExprKind, OptionEntry};
 
 /// Options that only describe an object, and their types.
 pub const DESCRIPTIVE: [(&str, Expected); 3] =
@@ -16,6 +17,10 @@ pub enum Expected {
     Texts,
     Flag,
     Count,
+    /// More than 0, and maybe not whole.
+    Amount,
+    Moment,
+    Period,
     Labels,
 }
 
@@ -27,6 +32,9 @@ impl Expected {
             Expected::Texts => Type::array(Type::String),
             Expected::Flag => Type::Bool,
             Expected::Count => Type::Int64,
+            Expected::Amount => Type::Float64,
+            Expected::Moment => Type::Timestamp,
+            Expected::Period => Type::Interval,
             Expected::Labels => Type::array(Type::structure([text(), text()])),
         }
     }
@@ -53,7 +61,9 @@ impl<'a> OptionList<'a> {
         let Some(at) = self.left.iter().position(|entry| entry.name.is(name)) else { return Ok(None) };
         let entry = self.left.remove(at);
         let value = self.session.constant(&entry.value, name, &expected.ty())?;
-        if value.as_int().is_some_and(|count| count < 0) || value.items().iter().any(Value::is_null) {
+        let is_out_of_range = value.as_float().is_some_and(|amount| !(amount > 0.0 && amount.is_finite()));
+        if is_out_of_range || value.as_int().is_some_and(|count| count < 0) || value.items().iter().any(Value::is_null)
+        {
             fail!(at entry.value.span, "Invalid value for the option {name}");
         }
         Ok(Some(value).filter(|value| !value.is_null()))
@@ -100,4 +110,22 @@ impl<'a> OptionList<'a> {
 
 pub fn missing(name: &str, span: Span) -> Error {
     Error::query(format!("Option '{name}' is missing or empty")).at(span)
+}
+
+/// The value of a scalar option that the catalog keeps.
+pub fn option_value(options: &Options, name: &str) -> Option<Value> {
+    let (ty, text) = options.get(name)?;
+    let text = match tabquery_syntax::parse_expression(text).ok()?.kind {
+        ExprKind::String(inner) | ExprKind::Typed { text: inner, .. } => inner,
+        _ => text.clone(),
+    };
+    parse_value(ty, text.as_bytes(), &Zone::utc()).ok()
+}
+
+pub fn text_option(options: &Options, name: &str) -> Option<String> {
+    option_value(options, name)?.as_str().map(Into::into)
+}
+
+pub fn number_option(options: &Options, name: &str) -> Option<f64> {
+    options.get(name)?.1.parse().ok()
 }

@@ -2,11 +2,14 @@
 
 use crate::database::{Shared, Work};
 use crate::destination::{Destination, WriteDisposition};
-use crate::names;
+use crate::jobs::JobRecord;
+use crate::layout::Layout;
 use crate::request::{QueryRequest, to_json};
+use crate::result::ResultSet;
 use crate::schema::FieldSchema;
 use crate::session::Session;
-use crate::statements::{self, Outcome};
+use crate::statements::{self, DmlStats, Outcome};
+use crate::{names, script};
 use serde::Serialize;
 use std::rc::Rc;
 use tabquery_columns::job::{Need, Task};
@@ -30,6 +33,13 @@ struct Stats {
     elapsed_ms: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     num_dml_affected_rows: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    dml_stats: Option<DmlStats>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    total_bytes_processed_accuracy: Option<&'static str>,
+    total_partitions_processed: usize,
+    referenced_tables: Vec<String>,
+    job_id: String,
     cache_hit: bool,
     statement_type: &'static str,
 }
@@ -51,16 +61,35 @@ pub fn located(error: Error, sql: &str) -> Error {
     error.with_message(message)
 }
 
-fn parse(sql: &str) -> Result<Vec<Statement>> {
+pub fn parse(sql: &str) -> Result<Vec<Statement>> {
     let statements = tabquery_syntax::parse_script(sql).map_err(|error| located(error, sql))?;
     if statements.is_empty() {
         return Err(Error::query("Syntax error: Unexpected end of script at [1:1]"));
     }
+    script::check_declarations(&statements, true).map_err(|error| located(error, sql))?;
     Ok(statements)
 }
 
-fn sole_query(statements: &[Statement]) -> Option<&ast::Query> {
-    if let [Statement { kind: StatementKind::Query(query), .. }] = statements { Some(query) } else { None }
+/// The temporary functions that come first, and the one SELECT that a destination needs.
+pub fn split_query(statements: &[Statement]) -> Result<(&[Statement], &ast::Query)> {
+    match statements {
+        [functions @ .., Statement { kind: StatementKind::Query(query), .. }] if !script::is_script(statements) => {
+            Ok((functions, query))
+        }
+        _ => Err(Error::invalid("A destination can be set only for one SELECT")),
+    }
+}
+
+/// Gives the number of rows written.
+pub async fn write_into(
+    session: &mut Session,
+    statements: &[Statement],
+    destination: &Destination,
+    layout: &Layout,
+) -> Result<u64> {
+    let (functions, query) = split_query(statements)?;
+    session.run_script(functions).await?;
+    session.atomically(async |session| session.select_into(query, destination, layout).await).await
 }
 
 pub fn query(shared: Rc<Shared>, request: QueryRequest) -> Result<Work> {
@@ -69,12 +98,13 @@ pub fn query(shared: Rc<Shared>, request: QueryRequest) -> Result<Work> {
     let parsing_ms = (shared.host.stopwatch)() - parsing_started;
     let writes = !request.dry_run && (request.destination.is_some() || statements.iter().any(statements::may_write));
     Ok(Work::new(writes, async move |task| {
-        let started = task.now_ms() - parsing_ms;
         let mut session = Session::new(shared, &request, task.clone())?;
-        let outcome = run(&mut session, &request, &statements).await;
+        session.started_ms -= parsing_ms;
+        let outcome = run(&mut session, &request, &statements).await.map_err(|error| located(error, &request.sql));
+        session.log_job(JobRecord::of_query(&request.sql, outcome.as_ref()));
         let reply = match outcome {
-            Ok(outcome) => reply(&mut session, outcome, &statements, started).await,
-            Err(error) => Err(located(error, &request.sql)),
+            Ok(outcome) => reply(&mut session, outcome).await,
+            Err(error) => Err(error),
         };
         // As in BigQuery, the statements of a script before one that fails stay in effect.
         session.commit().await?;
@@ -87,24 +117,45 @@ pub async fn run(session: &mut Session, request: &QueryRequest, statements: &[St
         if request.write_disposition.is_some() {
             return Err(Error::invalid("writeDisposition needs a destination"));
         }
+        if !(script::is_script(statements) || request.dry_run) {
+            let settings = (&request.params, &request.default_dataset, &request.time_zone, &request.disabled_rules);
+            session.cache_text = Some(format!("{settings:?}{}", request.sql));
+        }
         return session.run_script(statements).await;
     };
-    let query = sole_query(statements).ok_or_else(|| Error::invalid("A destination can be set only for one SELECT"))?;
-    let name = names::parse_table(destination, &session.default_dataset)?;
-    let destination = Destination::new(name, request.write_disposition.unwrap_or(WriteDisposition::Empty));
-    session.atomically(async |session| session.select_into(query, destination).await).await
+    let write = request.write_disposition.unwrap_or(WriteDisposition::Empty);
+    let destination = Destination::parse(destination, &session.default_dataset, write)?;
+    write_into(session, statements, &destination, &Layout::default()).await?;
+    // As in BigQuery, the result is the whole destination table, with any rows that it kept.
+    let rows = session.read_table(session.catalog.table(&destination.name)?)?;
+    let rows = if request.dry_run {
+        ResultSet { fields: rows.fields, ..ResultSet::default() }
+    } else {
+        rows.collect().await?
+    };
+    Ok(Outcome { rows, ..Outcome::of("SELECT") })
 }
 
-async fn reply(session: &mut Session, outcome: Outcome, statements: &[Statement], started: f64) -> Result<String> {
+async fn reply(session: &mut Session, outcome: Outcome) -> Result<String> {
     outcome.rows.send(&session.task).await?;
-    let (processed, billed) = session.meter.totals();
+    let cost = session.meter.total();
+    let accuracy = match cost.is_upper_bound {
+        _ if session.script.was_cut_short => "LOWER_BOUND",
+        true => "UPPER_BOUND",
+        false => "PRECISE",
+    };
     let stats = Stats {
-        total_bytes_processed: processed,
-        total_bytes_billed: if session.is_dry_run { 0 } else { billed },
-        elapsed_ms: session.task.now_ms() - started,
+        total_bytes_processed: cost.processed,
+        total_bytes_billed: if session.is_dry_run { 0 } else { cost.billed },
+        elapsed_ms: session.task.now_ms() - session.started_ms,
         num_dml_affected_rows: outcome.affected_rows,
-        cache_hit: false,
-        statement_type: if statements.len() == 1 { outcome.statement_type } else { "SCRIPT" },
+        dml_stats: outcome.dml,
+        total_bytes_processed_accuracy: session.is_dry_run.then_some(accuracy),
+        total_partitions_processed: cost.partitions,
+        referenced_tables: cost.tables.iter().map(names::dotted).collect(),
+        job_id: session.job_id.clone(),
+        cache_hit: outcome.cache_hit,
+        statement_type: outcome.statement_type,
     };
     to_json(&Reply {
         schema: FieldSchema::of_fields(&outcome.rows.fields),

@@ -46,6 +46,22 @@ pub enum Request {
     },
     Save {},
     Restore {},
+    Catalog {},
+    Table {
+        table: String,
+    },
+    #[serde(rename_all = "camelCase")]
+    Preview {
+        table: String,
+        start_index: Option<u64>,
+        max_results: Option<u64>,
+    },
+    Timed(crate::schedules::Timed),
+    ListSchedules {},
+    ListRuns {
+        name: String,
+    },
+    ReadClock {},
 }
 
 #[derive(Default, Deserialize)]
@@ -65,7 +81,7 @@ pub struct QueryRequest {
     pub slot_memory_bytes: Option<f64>,
 }
 
-#[derive(Deserialize)]
+#[derive(Debug, Deserialize)]
 pub struct Parameter {
     /// `None` for a `?`.
     pub name: Option<String>,
@@ -75,7 +91,7 @@ pub struct Parameter {
     pub ty: Option<GivenType>,
 }
 
-#[derive(Deserialize)]
+#[derive(Debug, Deserialize)]
 #[serde(untagged, expecting = "a type's name or a field of a schema")]
 pub enum GivenType {
     Name(String),
@@ -91,8 +107,9 @@ pub struct LoadRequest {
     pub write_disposition: Option<WriteDisposition>,
     pub create_disposition: Option<CreateDisposition>,
     pub schema_update_options: Vec<SchemaUpdate>,
+    /// The options of a `Layout`, and of how the file is read.
     #[serde(flatten)]
-    pub reading: Rest,
+    pub rest: Rest,
 }
 
 fn bad_option(error: serde_json::Error) -> Error {

@@ -15,10 +15,12 @@ pub struct Rows {
 }
 
 /// A finished result.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct ResultSet {
     pub fields: Vec<Field>,
     pub batches: Vec<Batch>,
+    /// About what it takes once it is decoded.
+    pub bytes: u64,
 }
 
 /// About what the rows take once they are decoded, which for constants and dictionaries is more than they take now.
@@ -52,7 +54,7 @@ impl Rows {
             memory::reserve(bytes.saturating_sub(memory::used().saturating_sub(before)))?;
             batches.push(batch);
         }
-        Ok(ResultSet { fields: self.fields, batches })
+        Ok(ResultSet { fields: self.fields, batches, bytes })
     }
 
     /// Gives the rows to the host as they come.

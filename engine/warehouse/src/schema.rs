@@ -1,11 +1,12 @@
 //! Schemas as BigQuery's API writes them, to and from types.
 
+use crate::options::text_option;
 use serde::{Deserialize, Serialize};
 use tabquery_columns::{Error, Field, Result, Type};
 use tabquery_formats::{Wanted, make_unique};
 use tabquery_functions::text::literal;
 use tabquery_plan::Query;
-use tabquery_storage::ColumnSchema;
+use tabquery_storage::{ColumnSchema, Rules};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
@@ -73,7 +74,37 @@ impl FieldSchema {
     }
 
     pub fn of_columns(columns: &[ColumnSchema]) -> Vec<FieldSchema> {
-        columns.iter().map(|column| FieldSchema::new(&column.name, &column.ty, column.required)).collect()
+        let described = |column: &ColumnSchema| FieldSchema {
+            description: text_option(&column.options, "description"),
+            ..FieldSchema::new(&column.name, &column.ty, column.required).with_rules(&column.rules)
+        };
+        columns.iter().map(described).collect()
+    }
+
+    /// Gives nested fields their modes and descriptions.
+    fn with_rules(mut self, rules: &Rules) -> FieldSchema {
+        let rules = if self.mode() == "REPEATED" { rules.child(0) } else { rules };
+        for (field, own) in self.fields.iter_mut().flatten().zip(&rules.children) {
+            let mode = if own.required { Some("REQUIRED".into()) } else { field.mode.clone() };
+            *field =
+                FieldSchema { mode, description: own.description.clone(), ..std::mem::take(field).with_rules(own) };
+        }
+        self
+    }
+
+    /// The inverse of [`Self::with_rules`].
+    fn rules(&self) -> Rules {
+        let nested = |field: &FieldSchema| Rules {
+            required: field.mode() == "REQUIRED",
+            description: field.description.clone(),
+            ..field.rules()
+        };
+        let of = |children: Vec<Rules>| match children.iter().all(Rules::is_empty) {
+            true => Rules::default(),
+            false => Rules { children, ..Rules::default() },
+        };
+        let own = of(self.fields.iter().flatten().map(nested).collect());
+        if self.mode() == "REPEATED" { of(vec![own]) } else { own }
     }
 
     fn mode(&self) -> String {
@@ -112,6 +143,7 @@ impl FieldSchema {
         Ok(ColumnSchema {
             required: self.mode() == "REQUIRED",
             options: self.description.iter().map(described).collect(),
+            rules: self.rules(),
             ..ColumnSchema::new(&self.name, self.to_type()?)
         })
     }

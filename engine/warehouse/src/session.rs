@@ -1,21 +1,25 @@
 //! One job's view of the database: its own copy of the catalog, its settings, and the way from a plan to rows.
 
-use crate::billing::Meter;
+use crate::billing::{Cost, Meter};
 use crate::database::Shared;
 use crate::details::Recording;
+use crate::history::Recorder;
+use crate::lookup::Used;
 use crate::names;
 use crate::request::{GivenType, Parameter, QueryRequest};
 use crate::result::Rows;
 use crate::schema::fields_of;
+use crate::script::Script;
+use std::cell::RefCell;
 use std::rc::Rc;
 use tabquery_binder::{Constant, Found, resolve_type};
 use tabquery_columns::job::Task;
 use tabquery_columns::{Error, Result, Stream};
 use tabquery_executor::Context;
 use tabquery_functions::{Environment, Zone};
-use tabquery_optimizer::{Options, optimize, scanned};
+use tabquery_optimizer::{Options, Scanned, optimize, scanned};
 use tabquery_plan::{Node, Plan, Query, Scan, Source};
-use tabquery_storage::{Catalog, DatasetName, Table};
+use tabquery_storage::{Catalog, DatasetName, Table, TableName};
 
 pub struct Session {
     pub shared: Rc<Shared>,
@@ -25,6 +29,20 @@ pub struct Session {
     pub catalog: Catalog,
     /// The catalog that the job started from.
     original: Catalog,
+    recorder: Recorder,
+    pub job_id: String,
+    /// When the job began, by the database's clock and by the stopwatch.
+    pub created: i64,
+    pub started_ms: f64,
+    pub script: Script,
+    /// What the running statement's names stood for.
+    pub used: RefCell<Used>,
+    /// What decides a query's result besides its tables, if the job may keep it in the cache.
+    pub cache_text: Option<String>,
+    pub reads_cache: bool,
+    /// The materialized views that this job made, and has not refreshed on request.
+    pub young_views: Vec<TableName>,
+    pub time_zone: String,
     pub default_dataset: DatasetName,
     /// Made anew for each statement, so that CURRENT_TIMESTAMP moves between them.
     pub environment: Environment,
@@ -63,12 +81,24 @@ impl Session {
             Some(name) => names::parse_dataset(name, &shared.project)?,
             None => shared.default_dataset(),
         };
+        let (catalog, now) = (shared.snapshot(), shared.now());
+        let environment = Environment::new(zone, now, (shared.host.random)());
         Ok(Session {
             sql: request.sql.as_str().into(),
-            catalog: shared.snapshot(),
-            original: shared.snapshot(),
+            original: catalog.clone(),
+            recorder: Recorder::new(shared.clone(), catalog.clone()),
+            catalog,
+            job_id: format!("job_{:016x}", environment.next_random()),
+            created: now,
+            started_ms: task.now_ms(),
+            script: Script::default(),
+            used: RefCell::default(),
+            cache_text: None,
+            reads_cache: request.use_cache.unwrap_or(!request.profile),
+            young_views: Vec::new(),
+            time_zone: request.time_zone.as_deref().unwrap_or("UTC").into(),
             default_dataset,
-            environment: Environment::new(zone, shared.now(), (shared.host.random)()),
+            environment,
             parameters: request
                 .params
                 .iter()
@@ -91,31 +121,68 @@ impl Session {
         self.environment.now
     }
 
-    /// Runs one statement. If it fails, it changes nothing and costs nothing.
-    pub async fn atomically<T>(&mut self, statement: impl AsyncFnOnce(&mut Session) -> Result<T>) -> Result<T> {
-        self.environment.now = self.shared.now();
-        let before = self.catalog.clone();
-        let outcome = statement(self).await;
-        self.meter.end_statement(outcome.is_ok());
-        if outcome.is_err() {
+    /// Goes on as a new job would, on the catalog as it is now.
+    pub fn restart(&mut self, request: &QueryRequest) -> Result<()> {
+        let old = std::mem::replace(self, Session::new(self.shared.clone(), request, self.task.clone())?);
+        (self.catalog, self.original, self.recorder) = (old.catalog, old.original, old.recorder);
+        self.created = self.read_clock();
+        self.environment.now = self.created;
+        Ok(())
+    }
+
+    pub fn read_clock(&self) -> i64 {
+        self.catalog.clock.read((self.shared.host.clock)())
+    }
+
+    /// Gives the catalog for [`Self::end_statement`] to go back to.
+    pub fn begin_statement(&mut self) -> Catalog {
+        self.environment.now = self.script.transaction.as_ref().map_or_else(|| self.read_clock(), |open| open.started);
+        self.catalog.clone()
+    }
+
+    /// A statement that failed changes nothing and costs nothing.
+    pub fn end_statement(&mut self, before: Catalog, has_succeeded: bool) -> Cost {
+        if !has_succeeded {
             self.catalog = before;
         }
+        if self.script.transaction.is_none() && !self.is_dry_run {
+            self.recorder.record(&self.catalog);
+        }
+        self.used.take();
+        self.meter.end_statement(has_succeeded)
+    }
+
+    /// Runs `work` as one statement.
+    pub async fn atomically<T>(&mut self, work: impl AsyncFnOnce(&mut Session) -> Result<T>) -> Result<T> {
+        let before = self.begin_statement();
+        let outcome = work(self).await;
+        self.end_statement(before, outcome.is_ok());
         outcome
+    }
+
+    /// Drops what ends with a script: its open transaction, and its temporary tables and functions.
+    pub fn settle(&mut self) {
+        self.roll_back();
+        self.catalog.datasets.remove(&self.temporary_dataset());
     }
 
     /// Ends the job, making its changes visible if it has any.
     pub async fn commit(mut self) -> Result<()> {
-        self.catalog.datasets.remove(&self.temporary_dataset());
-        let (before, after) = (&self.original.datasets, &self.catalog.datasets);
-        let is_unchanged = Rc::ptr_eq(&self.original.files, &self.catalog.files)
-            && before.values().map(Rc::as_ptr).eq(after.values().map(Rc::as_ptr));
+        self.settle();
+        let (before, after) = (&self.original, &self.catalog);
+        let is_unchanged = Rc::ptr_eq(&before.files, &after.files)
+            && Rc::ptr_eq(&before.schedules, &after.schedules)
+            && before.clock == after.clock
+            && before.datasets.values().map(Rc::as_ptr).eq(after.datasets.values().map(Rc::as_ptr));
         if is_unchanged || self.is_dry_run {
             return Ok(());
         }
+        self.refresh_due_views().await;
+        self.recorder.record(&self.catalog);
         // Storage can free what was dropped only once nothing refers to it.
-        let Session { shared, catalog, task, original, profile, .. } = self;
-        drop((original, profile));
-        shared.commit(catalog, &task).await
+        let Session { shared, catalog, task, original, profile, recorder, used, .. } = self;
+        drop((original, profile, used));
+        shared.commit(catalog, &task).await.map(|()| recorder.keep())
     }
 
     pub fn optimizer_options(&self) -> Options<'_> {
@@ -124,9 +191,16 @@ impl Session {
 
     /// Meters and optimizes a bound query, and starts it. A dry run gives no rows.
     pub fn execute(&mut self, query: Query) -> Result<Stream> {
-        for table in scanned(&query, &self.environment)? {
-            self.meter.add(&table.name, table.bytes);
-        }
+        self.charge(&query)?;
+        self.start(query)
+    }
+
+    pub fn charge(&self, query: &Query) -> Result<Vec<Scanned>> {
+        scanned(query, &self.environment).inspect(|all| all.iter().for_each(|each| self.meter.add_scan(each)))
+    }
+
+    /// [`Self::execute`] for a query that has been charged for.
+    pub fn start(&mut self, query: Query) -> Result<Stream> {
         if self.is_dry_run {
             return Ok(Stream::new(async |_| Ok(())));
         }
@@ -137,7 +211,7 @@ impl Session {
         let execution = tabquery_executor::execute(&optimized.query, &context)?;
         self.profile =
             self.wants_profile.then(|| Recording::start(optimized, execution.profile, self.sql.clone(), &context));
-        Ok(execution.stream)
+        Ok(self.with_javascript(execution.stream))
     }
 
     /// All rows of a base or external table, for free.

@@ -6,7 +6,8 @@
 #[cfg(test)]
 mod tests;
 
-use js_sys::{Array, Date, Math, Object, Reflect, Uint8Array};
+use js_sys::{Array, Date, Function, Math, Object, Reflect, Uint8Array};
+use std::cell::Cell;
 use std::rc::Rc;
 use tabquery_columns::job::{Need, Step};
 use tabquery_columns::{Error, Reason};
@@ -24,14 +25,26 @@ pub struct Engine(Database);
 
 #[wasm_bindgen]
 impl Engine {
-    /// `settings` is JSON. A mistake in it fails the `open` request, which has to come first.
+    /// `settings` is JSON. A mistake in it fails the `open` request, which has to come first. `sandbox` is the
+    /// warehouse's `Sandbox`, and throws an object with a `reason` and a `message`.
     #[wasm_bindgen(constructor)]
-    pub fn new(settings: &str) -> Engine {
+    pub fn new(settings: &str, sandbox: Function) -> Engine {
         // A panic would otherwise reach the caller as a bare "unreachable".
         std::panic::set_hook(Box::new(|panic| wasm_bindgen::throw_str(&panic.to_string())));
+        let latest = Cell::new(0);
         let host = Host {
             stopwatch: Rc::new(now),
-            clock: Rc::new(|| Date::now() as i64 * 1000),
+            clock: Rc::new(move || {
+                latest.set((Date::now() as i64 * 1000).max(latest.get() + 1));
+                latest.get()
+            }),
+            sandbox: Rc::new(move |program, message| {
+                let reply = sandbox.call2(&JsValue::NULL, &program.into(), &message.into());
+                reply.map(|text| text.as_string().unwrap_or_default()).map_err(|thrown| {
+                    let member = |name: &str| Reflect::get(&thrown, &name.into()).ok()?.as_string();
+                    error_of(&member("reason").unwrap_or_default(), &member("message").unwrap_or_default())
+                })
+            }),
             random: Rc::new(|| Math::random().to_bits() ^ Math::random().to_bits().rotate_left(32)),
         };
         Engine(Database::new(settings, host))
@@ -87,9 +100,12 @@ impl Job {
 
     /// Fails the need that the last step returned.
     pub fn refuse(&mut self, reason: &str, message: &str) {
-        let reason = serde_json::from_value(reason.into()).unwrap_or(Reason::InternalError);
-        self.0.job.answer(Err(Error::new(reason, message)));
+        self.0.job.answer(Err(error_of(reason, message)));
     }
+}
+
+fn error_of(reason: &str, message: &str) -> Error {
+    Error::new(serde_json::from_value(reason.into()).unwrap_or(Reason::InternalError), message)
 }
 
 fn object(kind: &str, members: &[(&str, JsValue)]) -> Object {
@@ -119,6 +135,7 @@ fn describe(need: Need) -> Object {
         Need::Discard(keys) => {
             object("discard", &[("keys", keys.into_iter().map(JsValue::from).collect::<Array>().into())])
         }
+        Need::Sandbox => object("sandbox", &[]),
         Need::Manifest => object("manifest", &[]),
         Need::Commit(bytes) => object("commit", &[copy(bytes)]),
     }

@@ -32,7 +32,7 @@ fn grant(job: &mut Job, _: &Object) {
 }
 
 fn opened() -> Engine {
-    let engine = Engine::new("{}");
+    let engine = Engine::new("{}", js_sys::Function::default());
     assert_eq!(text(&finish(engine.start(r#"{"open":{}}"#), grant).1, "kind"), "done");
     engine
 }

@@ -59,6 +59,10 @@ fn verified(bytes: &[u8], checksum: u32) -> Result<&[u8]> {
 }
 
 impl Place {
+    pub fn bytes(&self) -> u64 {
+        self.extent.range.end.saturating_sub(self.extent.range.start)
+    }
+
     async fn fetch(&self, task: &Task) -> Result<Vec<u8>> {
         let Extent { range, checksum } = self.extent.clone();
         memory::reserve(range.end.saturating_sub(range.start).saturating_mul(3))?;

@@ -1,40 +1,15 @@
-//! The clauses that define a table: its columns, partitioning, clustering and options.
+//! The clauses that define a table: its columns, keys, partitioning and clustering.
 
+use super::rules_of;
 use crate::names;
-use crate::options::{DESCRIPTIVE, Expected, OptionList};
+use crate::schema::with_named_fields;
 use crate::session::Session;
 use tabquery_binder::resolve_type;
 use tabquery_columns::{Error, Result, Type, fail};
-use tabquery_storage::{ColumnSchema, Options, Partitioning, Table, TableName, TimeUnit};
-use tabquery_syntax::ast::{self, Expr, ExprKind, Ident, TableDefinition, TypeKind, TypeName};
+use tabquery_storage::{ColumnSchema, Key, Partitioning, Table, TableName, TimeUnit};
+use tabquery_syntax::ast::{self, Constraint, Expr, ExprKind, Ident, TableDefinition};
 
 const MOST_CLUSTERING_COLUMNS: usize = 4;
-
-pub const TABLE_OPTIONS_NOT_BUILT: [&str; 8] = [
-    "default_rounding_mode",
-    "enable_change_history",
-    "expiration_timestamp",
-    "kms_key_name",
-    "max_staleness",
-    "partition_expiration_days",
-    "require_partition_filter",
-    "tags",
-];
-
-/// Refuses what only a column's type can say, and no table here can keep.
-fn check_plain(type_name: &TypeName) -> Result<()> {
-    match &type_name.kind {
-        TypeKind::Named { parameters, .. } if parameters.is_empty() => Ok(()),
-        TypeKind::Named { .. } => Err(Error::unsupported("parameterized types in a column").at(type_name.span)),
-        TypeKind::Array(element) | TypeKind::Range(element) => check_plain(element),
-        TypeKind::Struct(fields) => fields.iter().try_for_each(|field| {
-            if field.not_null || field.default.is_some() || !field.options.is_empty() {
-                return Err(Error::unsupported("NOT NULL, DEFAULT or OPTIONS on a nested field").at(field.span));
-            }
-            check_plain(&field.type_name)
-        }),
-    }
-}
 
 /// The arguments of `expr`, if it is a plain call of `name`.
 fn arguments_of<'a>(expr: &'a Expr, name: &str) -> Option<&'a [Expr]> {
@@ -46,60 +21,70 @@ fn ident_of(expr: &Expr) -> Option<&Ident> {
     if let ExprKind::Path(path) = &expr.kind { (path.parts.len() == 1).then(|| path.first()) } else { None }
 }
 
-pub fn position_of(name: &Ident, table: &Table) -> Result<usize> {
-    table.column_position(&name.name).ok_or_else(|| {
-        let names = table.columns.iter().map(|column| &column.name);
+pub fn position_among(name: &Ident, columns: &[ColumnSchema]) -> Result<usize> {
+    columns.iter().position(|column| name.is(&column.name)).ok_or_else(|| {
+        let names = columns.iter().map(|column| &column.name);
         Error::query(format!("Unrecognized name: {name}")).suggest(&name.name, names).at(name.span)
     })
+}
+
+pub fn position_of(name: &Ident, table: &Table) -> Result<usize> {
+    position_among(name, &table.columns)
 }
 
 impl Session {
     pub(super) fn defined_columns(&self, fields: &[ast::Field]) -> Result<Vec<ColumnSchema>> {
         let column = |field: &ast::Field| {
-            check_plain(&field.type_name)?;
             let name = field.name.as_ref().map_or("", |name| &name.name);
             let ty = resolve_type(&field.type_name)?;
+            // Repeated names are left for `check_columns` to refuse.
+            let is_unnamed = |ty: &Type| ty.fields().iter().any(|field| field.name.is_empty());
+            let ty = if ty.contains(&is_unnamed) { with_named_fields(&ty) } else { ty };
             if field.not_null && ty.element().is_some() {
                 fail!(at field.span, "NOT NULL cannot be applied to ARRAY field '{name}'. NULL arrays are always stored as an empty array.");
             }
-            field.default.as_ref().map(|default| self.constant(default, name, &ty)).transpose()?;
-            Ok(ColumnSchema {
-                required: field.not_null,
-                default: field.default.as_ref().map(|default| default.span.text(&self.sql).into()),
-                options: self.column_options(&field.options)?,
-                ..ColumnSchema::new(name, ty)
-            })
+            let rules = rules_of(self, &field.type_name)?;
+            let mut column = ColumnSchema { required: field.not_null, rules, ..ColumnSchema::new(name, ty) };
+            self.set_column_options(&mut column, &field.options)?;
+            field.default.iter().try_for_each(|default| self.set_default(&mut column, default))?;
+            Ok(column)
         };
         fields.iter().map(column).collect()
     }
 
-    pub(super) fn column_options(&self, entries: &[ast::OptionEntry]) -> Result<Options> {
-        let mut list = OptionList::new(self, entries)?;
-        let options = list.keep(&[("description", Expected::Text)])?;
-        list.finish(&["rounding_mode", "data_policies"]).map(|()| options)
-    }
-
-    pub(super) fn table_options(&self, entries: &[ast::OptionEntry]) -> Result<Options> {
-        let mut list = OptionList::new(self, entries)?;
-        let options = list.keep(&DESCRIPTIVE)?;
-        list.finish(&TABLE_OPTIONS_NOT_BUILT).map(|()| options)
+    pub(super) fn add_key(&self, table: &mut Table, constraint: &Constraint) -> Result<()> {
+        let names_in = |names: &[Ident], table: &Table| -> Result<Vec<String>> {
+            names.iter().map(|name| Ok(table.columns[position_of(name, table)?].name.clone())).collect()
+        };
+        let (mut name, mut references) = ("pk$".to_string(), None);
+        if let Some((path, columns)) = &constraint.references {
+            let other = self.catalog.table(&self.table_name(path)?).map_err(|error| error.at(path.span))?;
+            name = constraint
+                .name
+                .as_ref()
+                .map_or_else(|| format!("fk${}", table.keys.len() + 1), |name| name.name.clone());
+            references = Some((other.name.clone(), names_in(columns, other)?));
+        }
+        if table.keys.iter().any(|key| key.name.eq_ignore_ascii_case(&name)) {
+            fail!(at constraint.span, "The table already has a primary key, or a key of this name");
+        }
+        table.keys.push(Key { name, columns: names_in(&constraint.columns, table)?, references });
+        Ok(())
     }
 
     /// An empty table with `columns`, laid out as `definition` says.
-    pub(super) fn defined_table(
+    pub fn defined_table(
         &self,
         name: TableName,
         columns: Vec<ColumnSchema>,
         definition: &TableDefinition,
     ) -> Result<Table> {
         names::check_columns(&columns)?;
-        if let Some(constraint) = definition.constraints.first() {
-            return Err(Error::unsupported("primary and foreign keys").at(constraint.span));
-        }
-        let mut table =
-            Table { options: self.table_options(&definition.options)?, ..Table::new(name, columns, self.now()) };
-        table.partitioning =
-            definition.partition_by.as_ref().map(|expr| self.partitioning(expr, &table)).transpose()?;
+        let mut table = self.new_table(name, columns)?;
+        let partitioning = definition.partition_by.as_ref().map(|expr| self.partitioning(expr, &table)).transpose()?;
+        self.set_partitioning(&mut table, partitioning)?;
+        self.set_table_options(&mut table, &definition.options)?;
+        definition.constraints.iter().try_for_each(|constraint| self.add_key(&mut table, constraint))?;
         for key in &definition.cluster_by {
             let position = position_of(key, &table)?;
             let ty = &table.columns[position].ty;

@@ -9,7 +9,9 @@ use tabquery_syntax::ast::{DropObject, ObjectKind};
 /// The kind of object that a table is, and that kind in words.
 pub fn kind_of(table: &Table) -> (ObjectKind, &'static str) {
     match table.kind {
+        TableKind::Table if table.is_snapshot() => (ObjectKind::SnapshotTable, "a snapshot"),
         TableKind::Table => (ObjectKind::Table, "a table"),
+        TableKind::Materialized(_) => (ObjectKind::MaterializedView, "a materialized view"),
         TableKind::View { .. } => (ObjectKind::View, "a view"),
         TableKind::External(_) => (ObjectKind::ExternalTable, "an external table"),
     }

@@ -1,7 +1,7 @@
 //! LOAD DATA, EXPORT DATA and CREATE EXTERNAL TABLE, over the file store.
 
 use super::Outcome;
-use super::definition::TABLE_OPTIONS_NOT_BUILT;
+use super::settings::TABLE_OPTIONS_NOT_BUILT;
 use crate::destination::{Destination, WriteDisposition};
 use crate::export::write_file;
 use crate::files::{self, infer};
@@ -95,18 +95,19 @@ impl Session {
 
         let has_layout =
             definition.partition_by.is_some() || !definition.cluster_by.is_empty() || !definition.options.is_empty();
-        if let Some(table) = existing.filter(|_| has_layout) {
+        if let Some(mut table) = existing.filter(|_| has_layout) {
             if load.overwrite {
                 self.catalog.remove_table(&name)?;
             } else {
-                let asked = self.defined_table(name.clone(), table.columns.clone(), definition)?;
+                let layout = tabquery_syntax::ast::TableDefinition { options: Vec::new(), ..definition.clone() };
+                let asked = self.defined_table(name.clone(), table.columns.clone(), &layout)?;
                 let differs = (asked.partitioning.is_some() && asked.partitioning != table.partitioning)
                     || (!asked.clustering.is_empty() && asked.clustering != table.clustering);
                 if differs {
                     fail!(at load.table.span, "The partitioning and clustering must be those that the table has");
                 }
-                let options = table.options.clone().into_iter().chain(asked.options).collect();
-                self.catalog.put_table(Table { options, ..table })?;
+                self.set_table_options(&mut table, &definition.options)?;
+                self.catalog.put_table(Table { modified: self.now(), ..table })?;
             }
         }
 
@@ -122,7 +123,7 @@ impl Session {
                     loaded.table
                 }
             };
-            self.catalog.put_table(table)?;
+            destination.store(self, table)?;
             destination.write = WriteDisposition::Append;
         }
         Ok(Outcome::of("LOAD_DATA"))
@@ -167,7 +168,9 @@ impl Session {
         let mut list = OptionList::new(self, &create.definition.options)?;
         let (uris, reading) = take_reading(&mut list, create.name.span)?;
         let options = list.keep(&DESCRIPTIVE)?;
-        list.finish(&[READING_NOT_BUILT, TABLE_OPTIONS_NOT_BUILT].concat())?;
+        list.finish(
+            &[&READING_NOT_BUILT[..], &TABLE_OPTIONS_NOT_BUILT, &["expiration_timestamp", "max_staleness"]].concat(),
+        )?;
         let mut columns = self.external_columns(create)?;
         if columns.is_empty() {
             columns =

@@ -70,12 +70,12 @@ impl Session {
             External { uris: vec![pattern], reading: to_json(&reading)?, location: Some(location), compression };
         // A codec that cannot be written is refused now, and not at the first INSERT.
         FileWriter::new(&fields_of(&columns), &writing(&external))?;
-        let options = self.table_options(&create.definition.options)?;
-        Ok(Table { kind: TableKind::External(external), options, ..Table::new(name, columns, self.now()) })
+        let mut table = Table { kind: TableKind::External(external), ..self.new_table(name, columns)? };
+        self.set_table_options(&mut table, &create.definition.options).map(|()| table)
     }
 
     /// Adds a file of `rows` to the table's folder, and counts them. With `overwrites`, it replaces the files there.
-    pub(super) async fn insert_into_files(
+    pub async fn insert_into_files(
         &mut self,
         table: &Table,
         external: &External,

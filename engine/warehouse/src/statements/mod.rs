@@ -1,18 +1,27 @@
 //! Statements, one file to a family. Each is a method of [`Session`] that edits the session's own catalog.
 
+mod alter;
 mod create_table;
 mod definition;
 mod drop;
 mod files;
 mod hive;
-mod insert;
+mod materialized;
 mod routines;
 mod schemas;
 mod select;
+mod settings;
 mod views;
 
+pub use definition::position_among;
+pub use drop::kind_of;
+pub use routines::{RoutineFacts, parse_routine};
+pub use settings::{PARTITION_EXPIRATION, REQUIRE_FILTER, rules_of};
+
 use crate::result::ResultSet;
+use crate::script;
 use crate::session::Session;
+use serde::Serialize;
 use tabquery_columns::{Error, Result};
 use tabquery_syntax::ast::{Statement, StatementKind};
 
@@ -23,51 +32,75 @@ pub struct Outcome {
     pub statement_type: &'static str,
     pub rows: ResultSet,
     pub affected_rows: Option<u64>,
+    pub dml: Option<DmlStats>,
+    pub cache_hit: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct DmlStats {
+    #[serde(rename = "insertedRowCount")]
+    pub inserted: u64,
+    #[serde(rename = "updatedRowCount")]
+    pub updated: u64,
+    #[serde(rename = "deletedRowCount")]
+    pub deleted: u64,
+}
+
+impl DmlStats {
+    pub fn total(self) -> u64 {
+        self.inserted + self.updated + self.deleted
+    }
 }
 
 impl Outcome {
-    fn of(statement_type: &'static str) -> Outcome {
+    pub fn of(statement_type: &'static str) -> Outcome {
         Outcome { statement_type, ..Outcome::default() }
+    }
+
+    pub fn of_dml(statement_type: &'static str, stats: DmlStats) -> Outcome {
+        Outcome { affected_rows: Some(stats.total()), dml: Some(stats), ..Outcome::of(statement_type) }
     }
 }
 
 /// Whether the statement can change anything that outlasts its job.
 pub fn may_write(statement: &Statement) -> bool {
+    use StatementKind::*;
     match &statement.kind {
-        StatementKind::Query(_) => false,
-        StatementKind::CreateRoutine(routine) => !routine.temporary,
-        StatementKind::CreateTable(table) => !table.temporary,
+        Query(_) | Declare { .. } | Set { .. } | Break(_) | Continue(_) | Return | Raise { .. } | Assert { .. } => {
+            false
+        }
+        Block { .. } | If { .. } | Loop { .. } => script::nested(statement).into_iter().any(may_write),
+        CreateRoutine(routine) => !routine.temporary,
+        CreateTable(table) => !table.temporary,
         _ => true,
     }
 }
 
 impl Session {
-    /// Stops at the first statement that fails. Gives the last one's outcome.
-    pub async fn run_script(&mut self, statements: &[Statement]) -> Result<Outcome> {
-        let mut outcome = Outcome::default();
-        for statement in statements {
-            drop(outcome);
-            self.task.checkpoint().await?;
-            outcome = self.atomically(async |session| session.run_statement(statement).await).await?;
-        }
-        Ok(outcome)
-    }
-
-    async fn run_statement(&mut self, statement: &Statement) -> Result<Outcome> {
+    /// Runs a statement that is not one of the procedural language's own.
+    pub async fn run_statement(&mut self, statement: &Statement) -> Result<Outcome> {
+        use StatementKind::*;
+        self.check_allowed_in_transaction(statement)?;
         match &statement.kind {
-            StatementKind::Query(query) => self.run_select(query).await,
-            StatementKind::Insert(insert) => self.insert(insert).await,
-            StatementKind::CreateSchema(create) => self.create_schema(create),
-            StatementKind::CreateTable(create) => self.create_table(create).await,
-            StatementKind::CreateView(create) => self.create_view(create),
-            StatementKind::CreateRoutine(create) => self.create_routine(create, statement.span),
-            StatementKind::Drop(drop) => self.drop_object(drop),
-            StatementKind::LoadData(load) => self.load_data(load, statement.span).await,
-            StatementKind::ExportData { options, query } => self.export_data(options, query, statement.span).await,
-            _ => {
-                let keyword = statement.span.text(&self.sql).split_whitespace().next().unwrap_or_default();
-                Err(Error::unsupported(format_args!("{} statements", keyword.to_uppercase())).at(statement.span))
-            }
+            Query(query) => self.run_select(query).await,
+            Insert(insert) => self.insert(insert).await,
+            Update(update) => self.update(update).await,
+            Delete(delete) => self.delete(delete).await,
+            Merge(merge) => self.merge(merge).await,
+            Truncate(table) => self.truncate(table),
+            CreateSchema(create) => self.create_schema(create),
+            CreateTable(create) => self.create_table(create).await,
+            CreateView(create) => self.create_view(create).await,
+            CreateRoutine(create) => self.create_routine(create, statement.span),
+            Alter(alter) => self.alter(alter).await,
+            Drop(drop) => self.drop_object(drop),
+            LoadData(load) => self.load_data(load, statement.span).await,
+            ExportData { options, query } => self.export_data(options, query, statement.span).await,
+            Assert { condition, description } => self.assert(condition, description.as_deref()).await,
+            BeginTransaction => self.begin_transaction(),
+            Commit => self.end_transaction(true),
+            Rollback => self.end_transaction(false),
+            _ => Err(Error::internal("a step of a script was run as a statement")),
         }
     }
 }

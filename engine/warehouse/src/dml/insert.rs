@@ -1,15 +1,28 @@
 //! INSERT, from VALUES or from a query.
 
-use super::Outcome;
-use super::definition::position_of;
+use super::{check_writable, writable_columns};
 use crate::result::Rows;
 use crate::schema::fields_of;
 use crate::session::Session;
+use crate::statements::{DmlStats, Outcome, position_among};
 use tabquery_columns::{Field, Result, Type, fail};
 use tabquery_expressions::{Column, Expr};
 use tabquery_plan::Query;
 use tabquery_storage::{ColumnSchema, Table, TableKind};
 use tabquery_syntax::ast::{self, Insert, InsertSource};
+
+/// The positions among `columns` of those that a statement names. With no names, they are all of the table's own.
+pub(super) fn positions_of(names: &[ast::Ident], columns: &[ColumnSchema], table: &Table) -> Result<Vec<usize>> {
+    let mut positions = Vec::new();
+    for name in names {
+        let position = position_among(name, columns)?;
+        if positions.contains(&position) {
+            fail!(at name.span, "INSERT has columns with duplicate name: {name}");
+        }
+        positions.push(position);
+    }
+    Ok(if names.is_empty() { (0..table.columns.len()).collect() } else { positions })
+}
 
 impl Session {
     /// What a column gets where a statement gives it no value.
@@ -21,9 +34,8 @@ impl Session {
             .map_err(|error| error.moved_to(None))
     }
 
-    pub(super) async fn insert(&mut self, insert: &Insert) -> Result<Outcome> {
-        let name = self.table_name(&insert.table)?;
-        let table = self.catalog.table(&name).map_err(|error| error.at(insert.table.span))?.clone();
+    pub async fn insert(&mut self, insert: &Insert) -> Result<Outcome> {
+        let table = self.existing_table(&insert.table)?;
         let count = match &table.kind {
             TableKind::External(external) => {
                 let rows = Rows::new(fields_of(&table.columns), self.execute(self.rows_to_insert(insert, &table)?)?);
@@ -32,41 +44,33 @@ impl Session {
             _ if insert.overwrite => {
                 fail!(at insert.table.span, "INSERT OVERWRITE is Hive's, and is only for its external tables. Use CREATE OR REPLACE TABLE.")
             }
-            TableKind::Table => {
+            _ => {
+                check_writable(&table).map_err(|error| error.at(insert.table.span))?;
                 let (table, count) = self.append(Table::clone(&table), self.rows_to_insert(insert, &table)?).await?;
-                self.catalog.put_table(table)?;
+                if count > 0 {
+                    self.catalog.put_appended(table)?;
+                }
                 count
             }
-            TableKind::View { .. } => fail!(at insert.table.span, "DML statements cannot modify the view {name}"),
         };
-        Ok(Outcome { affected_rows: Some(count), ..Outcome::of("INSERT") })
+        Ok(Outcome::of_dml("INSERT", DmlStats { inserted: count, ..DmlStats::default() }))
     }
 
     /// A query with the table's columns, in which those that the statement leaves out have their defaults.
     fn rows_to_insert(&self, insert: &Insert, table: &Table) -> Result<Query> {
-        let mut positions = Vec::new();
-        for name in &insert.columns {
-            let position = position_of(name, table)?;
-            if positions.contains(&position) {
-                fail!(at name.span, "INSERT has columns with duplicate name: {name}");
-            }
-            positions.push(position);
-        }
-        if positions.is_empty() {
-            positions.extend(0..table.columns.len());
-        }
-        let all = fields_of(&table.columns);
+        let writable = writable_columns(table);
+        let (positions, all) = (positions_of(&insert.columns, &writable, table)?, fields_of(&writable));
         let targets: Vec<Field> = positions.iter().map(|position| all[*position].clone()).collect();
         let given = match &insert.source {
             InsertSource::Values(rows) => {
-                self.binder().bind_values(rows, &targets, &|at| self.default_of(&table.columns[positions[at]]))?
+                self.binder().bind_values(rows, &targets, &|at| self.default_of(&writable[positions[at]]))?
             }
             InsertSource::Query(query) if table.kind != TableKind::Table => self.bind_as_hive_does(query, targets)?,
             InsertSource::Query(query) => self.binder().bind_query_into(query, &targets)?,
         };
 
         let (mut columns, mut computed) = (Vec::new(), Vec::new());
-        for (position, schema) in table.columns.iter().enumerate() {
+        for (position, schema) in writable.iter().enumerate() {
             let value = match positions.iter().position(|given| *given == position).map(|at| &given.columns[at]) {
                 Some(column) if column.ty == schema.ty => {
                     columns.push(column.clone());
