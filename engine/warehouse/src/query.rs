@@ -66,7 +66,6 @@ pub fn parse(sql: &str) -> Result<Vec<Statement>> {
     if statements.is_empty() {
         return Err(Error::query("Syntax error: Unexpected end of script at [1:1]"));
     }
-    script::check_declarations(&statements, true).map_err(|error| located(error, sql))?;
     Ok(statements)
 }
 

@@ -4,14 +4,14 @@ use super::{Target, insert};
 use crate::session::Session;
 use std::collections::BTreeMap;
 use tabquery_binder::{Binder, Relation};
-use tabquery_columns::{Field, Result, Type, fail};
+use tabquery_columns::{Field, Result, fail};
 use tabquery_expressions::{Expr, ExprKind};
 use tabquery_syntax::ast::{self, Assignment};
 
 /// The positions of a column and of the fields within it, and the value for that place.
 type Item = (Vec<usize>, Expr);
 
-/// `old`, with the `items` whose first `depth` steps lead to it put in place.
+/// `old`, with the `items` whose first `depth` steps lead to it put in place. A NULL struct gains NULL fields.
 fn rebuilt(old: Expr, items: &[&Item], depth: usize) -> Result<Expr> {
     match items {
         [] => return Ok(old),
@@ -23,10 +23,7 @@ fn rebuilt(old: Expr, items: &[&Item], depth: usize) -> Result<Expr> {
         rebuilt(old.clone().field(at), &inside, depth + 1)
     };
     let fields = (0..old.ty.fields().len()).map(field).collect::<Result<_>>()?;
-    let message = Expr::literal(format!("Cannot set field of NULL {}", old.ty), Type::String);
-    let failure = Expr::call("ERROR", vec![message])?.cast(&Type::Bool)?;
-    let is_missing = Expr::if_else(Expr::call("IS NULL", vec![old.clone()])?, failure, Expr::boolean(false));
-    Ok(Expr::if_else(is_missing, Expr::null(old.ty.clone()), Expr::new(ExprKind::Struct, fields, old.ty)))
+    Ok(Expr::new(ExprKind::Struct, fields, old.ty))
 }
 
 impl Session {

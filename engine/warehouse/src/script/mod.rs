@@ -87,7 +87,7 @@ fn is_job(statement: &Statement) -> bool {
 }
 
 /// Fails for a DECLARE that is not among the first statements of a script or block.
-pub fn check_declarations<'a>(statements: impl IntoIterator<Item = &'a Statement>, mut is_allowed: bool) -> Result<()> {
+fn check_declarations<'a>(statements: impl IntoIterator<Item = &'a Statement>, mut is_allowed: bool) -> Result<()> {
     for statement in statements {
         match &statement.kind {
             StatementKind::Declare { .. } if is_allowed => continue,
@@ -117,6 +117,7 @@ pub fn is_script(statements: &[Statement]) -> bool {
 impl Session {
     /// Stops at the first error that nothing handles. Gives the outcome of the last statement that has one.
     pub async fn run_script(&mut self, statements: &[Statement]) -> Result<Outcome> {
+        check_declarations(statements, true)?;
         self.script.is_script = is_script(statements);
         self.run_list(statements).await?;
         let outcome = std::mem::take(&mut self.script.outcome);
