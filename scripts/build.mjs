@@ -1,21 +1,27 @@
-// npm run build [-- --quick | --profiling]: writes the package to dist/.
+// npm run build [-- --quick | --profiling | --js-only]: writes the package and the site to dist/.
+// --js-only is as --quick, but keeps the engine that is in build/engine/ and so needs no Rust.
 
-import { readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { gzipSync } from "node:zlib";
-import { buildEngine } from "./engine.mjs";
+import { buildEngine, WASM } from "./engine.mjs";
 import { stop } from "./shell.mjs";
-import { readToml } from "./toolchain.mjs";
+import { ensurePackages, readToml } from "./toolchain.mjs";
 
-const { values: flags } = parseArgs({ options: { quick: { type: "boolean" }, profiling: { type: "boolean" } } });
-const profile = Object.keys(flags)[0] ?? "release";
+const flag = { type: "boolean" };
+const { values: flags } = parseArgs({ options: { quick: flag, profiling: flag, "js-only": flag } });
+const profile = flags["js-only"] ? "quick" : (Object.keys(flags)[0] ?? "release");
 
-await buildEngine(profile);
+if (!flags["js-only"]) await buildEngine(profile);
+else if (!existsSync(WASM)) stop("There is no engine to keep. Build once without --js-only.");
+else ensurePackages();
 
 // Imported late, because it needs npm packages that the first step may have just installed.
 const { buildClient, DOWNLOAD } = await import("./client.mjs");
+const { buildSite } = await import("./site.mjs");
 rmSync("dist", { recursive: true, force: true });
 await buildClient(profile);
+await buildSite(profile);
 
 if (profile === "release") {
   const budget = (await readToml("wasm-pack.toml")).budget["download-bytes"];

@@ -1,0 +1,67 @@
+import { optionsClause, quoteName } from "../../shared/names.js";
+import { bqName, type Context, command, isUri } from "../context.js";
+import { count, toggle } from "../flags.js";
+import { UsageError } from "../host.js";
+import { expiryIn } from "./table-flags.js";
+
+/** `table`, `table@<epoch ms>` or `table@-<ms ago>`, as SQL. */
+function sourceOf(context: Context, source: string): string {
+  const [name = "", moment] = source.split("@");
+  const table = quoteName(context.tablePath(name));
+  if (moment === undefined) return table;
+  if (!/^-?[1-9]\d*$/.test(moment))
+    throw new UsageError(`After @ comes a time in epoch milliseconds, or minus the milliseconds ago, not "${moment}"`);
+  const time = moment.startsWith("-")
+    ? `TIMESTAMP_ADD(CURRENT_TIMESTAMP(), INTERVAL ${moment} MILLISECOND)`
+    : `TIMESTAMP_MILLIS(${moment})`;
+  return `${table} FOR SYSTEM_TIME AS OF ${time}`;
+}
+
+async function copyFile(context: Context, source: string, target: string, mayReplace: boolean): Promise<void> {
+  const path = target.endsWith("/") ? target + source.split(/[\\/]/).at(-1) : target;
+  await context.write(path, await context.read(source), mayReplace);
+  context.remark(`Copied ${source} to ${path}.`);
+}
+
+export const cp = command({
+  summary: "Copy tables, or copy a file into or out of the file store",
+  operands: "SOURCE TARGET",
+  example: "cp shop.sales@-3600000 shop.sales_an_hour_ago",
+  flags: {
+    append_table: toggle("Append to the target", "a"),
+    force: toggle("Replace the target without asking", "f"),
+    no_clobber: toggle("Do nothing if the target exists", "n"),
+    clone: toggle("Make a writable clone"),
+    snapshot: toggle("Make a read-only snapshot"),
+    expiration: count("Seconds until the target is dropped"),
+  },
+  async run(context, flags, [source = "", target = ""]) {
+    if (isUri(source) || isUri(target)) return copyFile(context, source, target, !!flags.force);
+    const path = context.tablePath(target);
+    const [first = "", ...others] = source.split(",").map((name) => sourceOf(context, name));
+    const exists = !!context.find(target, "table").table;
+    if (exists && flags.no_clobber)
+      return context.remark(`Table '${bqName(path)}' already exists, so nothing was copied.`);
+    if (
+      exists &&
+      !flags.append_table &&
+      !flags.force &&
+      !(await context.host.confirm(`Replace table '${bqName(path)}'?`))
+    ) {
+      throw new Error(`Table '${bqName(path)}' exists, and was left as it is. Pass -f to replace it, or -a to append.`);
+    }
+
+    const options = optionsClause({ expiration_timestamp: expiryIn(flags.expiration) });
+    const create = `CREATE ${exists ? "OR REPLACE " : ""}${flags.snapshot ? "SNAPSHOT " : ""}TABLE ${quoteName(path)}`;
+    const rows = [first, ...others].map((table) => `SELECT * FROM ${table}`).join(" UNION ALL BY NAME ");
+    if (others.length && (flags.clone || flags.snapshot)) throw new UsageError("A clone or a snapshot has one source");
+    if (exists && flags.append_table)
+      await context.query(rows, { destination: path, writeDisposition: "WRITE_APPEND" });
+    else if (others.length) await context.query(`${create}${options} AS ${rows}`);
+    else
+      await context.query(
+        `${create} ${flags.clone || flags.snapshot || source.includes("@") ? "CLONE" : "COPY"} ${first}${options}`,
+      );
+    context.remark(`Table '${source}' successfully copied to '${bqName(path)}'.`);
+  },
+});

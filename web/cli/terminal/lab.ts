@@ -1,0 +1,51 @@
+// `tabquery lab`: serves the site that comes with the package, on loopback.
+
+import { once } from "node:events";
+import { readdir, readFile } from "node:fs/promises";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { extname } from "node:path";
+import { count, parseFlags, toggle } from "../flags.js";
+import { describeFlags } from "../run.js";
+
+/** A browser keeps a database for each port, so the same port finds the same work. */
+const USUAL_PORT = 4747;
+
+const FLAGS = {
+  port: count(`The port; ${USUAL_PORT} unless given, and 0 for any that is free`),
+  help: toggle("Show this", "h"),
+};
+
+const TYPES: Record<string, string> = {
+  ".html": "text/html; charset=utf-8",
+  ".js": "text/javascript",
+  ".css": "text/css",
+  ".woff2": "font/woff2",
+  ".txt": "text/plain; charset=utf-8",
+};
+
+export async function lab(words: readonly string[]): Promise<void> {
+  const { values } = parseFlags(words, FLAGS);
+  if (values.help) return console.log(`Usage: tabquery lab [FLAGS]\n\n${describeFlags(FLAGS)}`);
+  const site = new URL("site/", import.meta.url);
+  const server = createServer(async (request, response) => {
+    const name = request.url?.split("?")[0]?.slice(1) || "index.html";
+    // The site is one flat folder, and only a name that it lists is read.
+    const isListed = (await readdir(site).catch((): string[] => [])).includes(name);
+    const body = isListed && (await readFile(new URL(name, site)).catch(() => undefined));
+    if (!body) return response.writeHead(404).end("Not found");
+    return response
+      .writeHead(200, {
+        "content-type": TYPES[extname(name)] ?? "application/octet-stream",
+        "cache-control": "no-cache",
+      })
+      .end(body);
+  });
+  const listen = (port: number) => once(server.listen(port, "127.0.0.1"), "listening");
+  await listen(values.port ?? USUAL_PORT).catch((error) => {
+    if (error.code !== "EADDRINUSE" || values.port !== undefined) throw error;
+    console.error(`Port ${USUAL_PORT} is taken, so another is used. Work done on one port does not show on another.`);
+    return listen(0);
+  });
+  console.log(`Tabquery is at http://127.0.0.1:${(server.address() as AddressInfo).port}/`);
+}

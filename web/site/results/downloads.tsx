@@ -1,0 +1,38 @@
+import { Download } from "lucide-preact";
+import type { VNode } from "preact";
+import { type Format, open, type QueryResult } from "tabquery";
+import { download } from "../ui/files.js";
+import { Menu } from "../ui/menu.js";
+import { toastError } from "../ui/toasts.js";
+
+export const FILE_FORMATS: { format: Format; label: string; extension: string }[] = [
+  { format: "csv", label: "CSV", extension: "csv" },
+  { format: "json", label: "JSON, one row a line", extension: "jsonl" },
+  { format: "parquet", label: "Parquet", extension: "parquet" },
+  { format: "arrow", label: "Arrow", extension: "arrows" },
+];
+
+/** Converts the rows on screen in a scratch database, because running the SQL again might change data or differ. */
+async function fileOf(result: QueryResult, format: Format): Promise<Blob> {
+  const ipc = result.toArrowIpc();
+  if (format === "arrow") return new Blob([ipc]);
+  const scratch = await open();
+  try {
+    await scratch.load("result", ipc, { format: "arrow" });
+    return await scratch.export("SELECT * FROM result", { format });
+  } finally {
+    await scratch.close();
+  }
+}
+
+export function Downloads({ result }: { result: QueryResult }): VNode {
+  const items = FILE_FORMATS.map(({ format, label, extension }) => ({
+    label,
+    action: () => fileOf(result, format).then((file) => download(`results.${extension}`, file), toastError),
+  }));
+  return (
+    <Menu icon={Download} items={items}>
+      Download
+    </Menu>
+  );
+}
