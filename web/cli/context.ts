@@ -1,6 +1,16 @@
 // What every command is given: the database, the global flags, and ways to name things and to print.
 
-import type { CallOptions, Catalog, Database, DatasetInfo, QueryOptions, QueryResult, TableInfo } from "tabquery";
+import type {
+  CallOptions,
+  Catalog,
+  Database,
+  DatasetInfo,
+  LoadOptions,
+  LoadResult,
+  QueryOptions,
+  QueryResult,
+  TableInfo,
+} from "tabquery";
 import { findDataset, findTable } from "../shared/catalog.js";
 import { formatCount, toJson } from "../shared/format.js";
 import { type Flags, type FlagValues, text, toggle } from "./flags.js";
@@ -87,7 +97,7 @@ export class Context {
     return (this.host.jobs ?? this.db).query(sql, { defaultDataset: this.defaultDataset, ...this.call, ...options });
   }
 
-  load(...[table, source, options]: Parameters<Database["load"]>): ReturnType<Database["load"]> {
+  load(table: string, source: Blob, options: LoadOptions): Promise<LoadResult> {
     return (this.host.jobs ?? this.db).load(table, source, { ...this.call, ...options });
   }
 

@@ -1,12 +1,15 @@
 // What the commands need of the place where they run: a terminal, or the site's shell pane.
 
-import type { Database, Progress } from "tabquery";
+import type { Database, LoadOptions, LoadResult, Progress, QueryOptions, QueryResult, Source } from "tabquery";
 
 export interface Host {
   /** Opened on first use, so that `help` and a mistyped flag touch nothing. */
   database(location: string | undefined): Promise<Database>;
   /** Runs queries and loads in place of the database, to keep a record of them. */
-  readonly jobs?: Pick<Database, "query" | "load">;
+  readonly jobs?: {
+    query(sql: string, options: QueryOptions): Promise<QueryResult>;
+    load(table: string, source: Source, options: LoadOptions): Promise<LoadResult>;
+  };
   readonly signal: AbortSignal;
   /** A line or more of the answer. */
   print(text: string): void | Promise<void>;

@@ -67,15 +67,18 @@ theme.subscribe((scheme) => document.documentElement.style.setProperty("color-sc
 const hasShell = remembered("shell-open", false);
 const shellHeight = remembered("shell-height", 220);
 
+const viewInAddress = () => NAVIGATION.find(([name]) => name === location.hash.split("/")[1])?.[0] ?? "start";
+
 /** Keeps the view and the address in step. A view may put more after its name, as in `#/labs/2`. */
 function useAddress(workspace: Workspace): void {
-  const viewInAddress = () => NAVIGATION.find(([name]) => name === location.hash.split("/")[1])?.[0] ?? "start";
   useLayoutEffect(() => {
     function follow(): void {
       const { hash } = location;
-      if (!hash.startsWith(SHARE_PREFIX)) return workspace.show(viewInAddress());
-      history.replaceState(null, "", "#/query");
-      workspace.tabs.openQuery({ title: "Shared query", sql: sharedSql(hash), isShared: true });
+      if (hash.startsWith(SHARE_PREFIX)) {
+        history.replaceState(null, "", "#/query");
+        workspace.tabs.openQuery({ title: "Shared query", sql: sharedSql(hash), isShared: true });
+      }
+      workspace.show(viewInAddress());
     }
     follow();
     addEventListener("hashchange", follow);
@@ -86,7 +89,6 @@ function useAddress(workspace: Workspace): void {
       removeEventListener("hashchange", follow);
       unsubscribe();
     };
-    // biome-ignore lint/correctness/useExhaustiveDependencies: viewInAddress reads only the address
   }, [workspace]);
 }
 

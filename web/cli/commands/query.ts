@@ -4,7 +4,7 @@ import { command } from "../context.js";
 import { count, list, text, toggle } from "../flags.js";
 import { UsageError } from "../host.js";
 
-function valueOf(type: string, text: string): Parameter {
+function scalarOf(type: string, text: string): Parameter {
   if (text === "NULL") return null;
   if (type === "BOOL" && /^(true|false)$/i.test(text)) return text.toLowerCase() === "true";
   return text;
@@ -17,7 +17,7 @@ function parametersOf(given: readonly string[]): QueryOptions["params"] {
     if (text === undefined) throw new UsageError(`--parameter must be name:TYPE:value, not "${parameter}"`);
     const type = written?.toUpperCase() || "STRING";
     const element = /^ARRAY<(\w+)>$/.exec(type)?.[1];
-    if (!element) return [name, typed(valueOf(type, text), type)] as const;
+    if (!element) return [name, typed(scalarOf(type, text), type)] as const;
     if (!/^\s*\[.*\]\s*$/s.test(text))
       throw new UsageError(`The value of an ${type} must be a JSON array, not "${text}"`);
     return [name, typed(JSON.parse(text), { name, type: element, mode: "REPEATED" })] as const;

@@ -87,10 +87,7 @@ function SideView({ comparison, side }: { comparison: Comparison; side: Side }):
   const measuredSql = side.run.value?.sql ?? queries.find(({ id }) => id === jobId)?.text;
   const recent = queries.slice(0, RECENT_JOBS).map((job, at) => ({
     label: `${at + 1}. ${job.text.replace(/\s+/g, " ").slice(0, 60)}`,
-    action: () =>
-      comparison.choose(
-        ...(side.letter === "A" ? ([contenderOf(job), undefined] as const) : ([undefined, contenderOf(job)] as const)),
-      ),
+    action: () => comparison.choose({ [side.letter]: contenderOf(job) }),
   }));
   const rulesOff = settings.disabledRules?.length;
   const openSettings = () =>

@@ -30,7 +30,7 @@ export class Side {
   readonly timings = signal<readonly number[]>([]);
 
   constructor(
-    readonly letter: string,
+    readonly letter: "A" | "B",
     key: string | undefined,
   ) {
     this.contender = remembered(key && `${key}-${letter}`, { title: "", sql: "", settings: {} });
@@ -63,9 +63,9 @@ export class Comparison {
   }
 
   /** Replaces the queries that are given, and forgets what was measured. */
-  choose(a: Contender | undefined, b: Contender | undefined): void {
+  choose(contenders: { A?: Contender; B?: Contender }): void {
     this.#reset();
-    for (const [at, side] of this.sides.entries()) side.contender.value = [a, b][at] ?? side.contender.value;
+    for (const side of this.sides) side.contender.value = contenders[side.letter] ?? side.contender.value;
   }
 
   /** Runs each once for its plan and answer, and then both in turn for their times. */

@@ -1,5 +1,7 @@
 // Repeated timings: their middle, their spread, and whether two sets can be told apart.
 
+// biome-ignore-all lint/suspicious/noArrayIndexKey: a run is known only by its position
+
 import type { VNode } from "preact";
 import { formatDuration, plural } from "../../shared/format.js";
 

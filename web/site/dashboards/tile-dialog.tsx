@@ -1,5 +1,7 @@
 // Builds one tile, with its picture beside the form.
 
+// biome-ignore-all lint/suspicious/noArrayIndexKey: a rule is known only by its position
+
 import { Plus, X } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";

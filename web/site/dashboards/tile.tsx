@@ -1,5 +1,7 @@
 // A tile's data and its picture.
 
+// biome-ignore-all lint/suspicious/noArrayIndexKey: a row is known only by its position
+
 import { CircleAlert, CircleCheck, TriangleAlert } from "lucide-preact";
 import type { VNode } from "preact";
 import { useCallback, useMemo } from "preact/hooks";

@@ -207,6 +207,7 @@ export function TableView({ tab, table }: { tab: ResourceTab; table: TableInfo }
     details ? draw(details) : error ? <Failure error={error} /> : <Loading>Reading the table's details</Loading>;
   const { icon, name } = TABLE_KINDS[table.type];
   const stored = isStored(table);
+  const schema = () => <Schema table={table} />;
   return (
     <>
       <ResourceHeader
@@ -238,7 +239,7 @@ export function TableView({ tab, table }: { tab: ResourceTab; table: TableInfo }
           )
         }
         panels={{
-          Schema: () => <Schema table={table} />,
+          Schema: schema,
           Details: withDetails((details) => <Details table={details} />),
           Preview: stored && (() => <Preview table={table} />),
           "Column sizes":

@@ -87,7 +87,7 @@ export function HistoryView(): VNode {
   const tick = (id: string) =>
     setTicked(ticked.includes(id) ? ticked.filter((other) => other !== id) : [...ticked.slice(-1), id]);
   const compare = () => {
-    workspace.comparison.choose(a, b);
+    workspace.comparison.choose({ A: a, B: b });
     workspace.show("compare");
   };
   const clear = (onClose: () => void) => (

@@ -1,5 +1,7 @@
 // The figures of one operator or stage, and the insights about it.
 
+// biome-ignore-all lint/suspicious/noArrayIndexKey: a step is known only by its position
+
 import type { VNode } from "preact";
 import type { Insight, InsightKind, Operator, Stage } from "tabquery";
 import { formatBytes, formatCount, formatDuration } from "../../shared/format.js";

@@ -1,5 +1,7 @@
 // A row for each stage: the average and the slowest slot in each phase, and how the rows fall on the slots.
 
+// biome-ignore-all lint/suspicious/noArrayIndexKey: a slot is known only by its position
+
 import { ChevronDown, ChevronRight } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";

@@ -41,6 +41,7 @@ export function Grid({ rows, label, firstRow = 0 }: { rows: Rows; label: string;
   const [scroll, setScroll] = useState({ top: 0, left: 0 });
   const [active, setActive] = useState<{ row: number; column: number }>();
   const [isInspecting, setInspecting] = useState(false);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: new rows start at the top
   useLayoutEffect(() => {
     scroller.current?.scrollTo(0, 0);
     setActive(undefined);

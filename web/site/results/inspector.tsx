@@ -1,5 +1,7 @@
 // One cell in full, with arrays and structs as tables inside tables.
 
+// biome-ignore-all lint/suspicious/noArrayIndexKey: an element is known only by its position
+
 import { X } from "lucide-preact";
 import type { VNode } from "preact";
 import type { Field, Value } from "tabquery";

@@ -1,5 +1,7 @@
 // Scheduled queries, and the runs of the chosen one.
 
+// biome-ignore-all lint/suspicious/noArrayIndexKey: a run is known only by its position
+
 import {
   CalendarClock,
   CircleAlert,

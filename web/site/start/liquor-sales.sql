@@ -78,7 +78,7 @@ SELECT
 FROM (SELECT n, pick('county', n, 30, 1.8) AS place FROM UNNEST(GENERATE_ARRAY(0, 1199)) AS n);
 
 CREATE TABLE IF NOT EXISTS liquor_sales.convenience_store AS
-SELECT store FROM liquor_sales.store WHERE MOD(CAST(store AS INT64), 4) = 3;
+SELECT store FROM liquor_sales.store AS st WHERE MOD(CAST(store AS INT64), 4) = 3;
 
 CREATE TABLE IF NOT EXISTS liquor_sales.sales AS
 WITH items AS (
@@ -111,13 +111,13 @@ JOIN items USING (n);
 
 CREATE TABLE IF NOT EXISTS liquor_sales.iowa_sales_denorm AS
 SELECT
-  date, sales.store, name, address, city, zipcode, store_location, county_number, county, category, category_name,
+  date, s.store, name, address, city, zipcode, store_location, county_number, county, category, category_name,
   vendor_no, vendor, item, description, pack, liter_size, state_btl_cost, btl_price, bottle_qty, total,
-  convenience_store.store AS cstore
-FROM liquor_sales.sales
-JOIN liquor_sales.store ON store.store = sales.store
-JOIN liquor_sales.county USING (county_number)
-JOIN liquor_sales.category USING (category)
-JOIN liquor_sales.vendor USING (vendor_no)
-JOIN liquor_sales.item USING (item)
-LEFT JOIN liquor_sales.convenience_store ON convenience_store.store = sales.store;
+  cs.store AS cstore
+FROM liquor_sales.sales AS s
+JOIN liquor_sales.store AS st ON st.store = s.store
+JOIN liquor_sales.county AS c USING (county_number)
+JOIN liquor_sales.category AS k USING (category)
+JOIN liquor_sales.vendor AS v USING (vendor_no)
+JOIN liquor_sales.item AS i USING (item)
+LEFT JOIN liquor_sales.convenience_store AS cs ON cs.store = s.store;

@@ -1,5 +1,7 @@
 // The first page: load a file, or see one question answered from two designs.
 
+// biome-ignore-all lint/suspicious/noArrayIndexKey: a load is known only by its position
+
 import { ChartNoAxesGantt, FileUp, Gauge, Play, Sparkles, SquarePen, Workflow } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
@@ -57,7 +59,7 @@ export function StartView({ children }: { children?: ComponentChildren }): VNode
     }
     const sample = samples.get(workspace) ?? new Comparison(workspace);
     samples.set(workspace, sample);
-    sample.choose(RELATIONAL, DENORMALIZED);
+    sample.choose({ A: RELATIONAL, B: DENORMALIZED });
     sample.run();
     setComparison(sample);
     reveal();

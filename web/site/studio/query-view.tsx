@@ -67,8 +67,7 @@ export function QueryView({ tab }: { tab: QueryTab }): VNode {
   const compareAs = (letter: "A" | "B") => ({
     label: `As query ${letter}`,
     action() {
-      const contender = { title, sql, settings };
-      comparison.choose(letter === "A" ? contender : undefined, letter === "B" ? contender : undefined);
+      comparison.choose({ [letter]: { title, sql, settings } });
       workspace.show("compare");
     },
   });

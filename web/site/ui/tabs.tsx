@@ -42,7 +42,7 @@ export function Tabs({ label, panels, aside }: TabsProps): VNode {
         {aside && <div class="row push">{aside}</div>}
       </div>
       <div key={chosen} class="fill" id={id} role="tabpanel" aria-label={chosen}>
-        {panel && panel()}
+        {panel ? panel() : null}
       </div>
     </div>
   );
