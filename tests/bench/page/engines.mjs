@@ -43,7 +43,7 @@ export async function openDuckDb() {
     async load(name, file, columns) {
       await db.registerFileHandle(`${name}.csv`, file, duckdb.DuckDBDataProtocol.BROWSER_FILEREADER, true);
       const types = columns?.map(([column, type]) => `${column}: '${DUCKDB_TYPES[type] ?? type}'`);
-      const given = types ? `, header = true, auto_detect = false, columns = {${types}}` : "";
+      const given = types ? `, header = true, auto_detect = false, escape = '"', columns = {${types}}` : "";
       await connection.query(`CREATE OR REPLACE TABLE ${name} AS FROM read_csv('${name}.csv'${given})`);
       await db.dropFile(`${name}.csv`);
     },

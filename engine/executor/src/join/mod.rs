@@ -1,6 +1,7 @@
 //! Joins of every kind. The right input goes into a table, and the left streams past it.
 
 mod dense;
+mod failed_keys;
 mod pairs;
 mod probe;
 mod table;
@@ -10,6 +11,7 @@ pub(crate) use dense::DenseKeys;
 
 use crate::build::{Site, layout_of, positions, types_of};
 use crate::key_filter::Pushed;
+use failed_keys::{FailedKeys, without_faults};
 use probe::{Columns, Probe, Source};
 use table::JoinTable;
 use tabquery_columns::{Batch, Result, Stream, Type};
@@ -62,30 +64,32 @@ pub(crate) fn build(
     Ok(Stream::new(async move |out| {
         let (mut rows, mut key_values) = (Vec::new(), Vec::new());
         while let Some(batch) = right.next().await? {
-            let keys = right_keys.run_checked(&batch)?;
-            observer.iter().for_each(|profile| profile.observe_keys(1, &key_types, &keys));
-            key_values.push(Batch::new(batch.rows, keys));
+            let keys = right_keys.run(&batch)?;
+            observer.iter().for_each(|profile| profile.observe_keys(1, &key_types, &keys.columns));
+            key_values.push(keys);
             rows.push(batch.project(&stored_positions));
         }
         if rows.is_empty() && drops_left {
             return Ok(());
         }
-        let key_values = Batch::gather(&key_types, key_values, &task).await?.columns;
+        let key_values = Batch::gather(&key_types, key_values, &task).await?;
         let rows = Batch::gather(&types_of(&stored), rows, &task).await?;
-        let nulls_match = keys.iter().map(|key| key.nulls_match).collect();
+        let nulls_match: Vec<bool> = keys.iter().map(|key| key.nulls_match).collect();
+        let mut failed = FailedKeys::new(key_values.clone(), nulls_match.clone(), &task).await?;
+        let key_values = without_faults(&key_values).columns;
         let table = JoinTable::new(rows, types_of(&stored), &key_values, nulls_match, &task).await?;
         let is_worth_hashing = left_estimate.is_none_or(|rows| rows > 3.0 * table.rows as f64);
-        for (pushed, key) in own_filters.iter().zip(&key_values) {
+        for (pushed, key) in own_filters.iter().zip(&key_values).filter(|_| !failed.any_on_right()) {
             if let Some(pushed) = pushed {
                 pushed.publish(table.key_filter(key, is_worth_hashing)?);
             }
         }
         let has_null_key = key_values.iter().any(|key| key.logical_nulls().is_some());
-        let mut probe = Probe::new(kind, table, has_null_key, residual, output, task).await?;
+        let mut probe = Probe::new(kind, table, has_null_key, residual, output, task.clone()).await?;
         let mut tally =
             observer.clone().and_then(|profile| Tally::new(profile, &probe.table, key_types.clone(), key_values));
         while let Some(batch) = left.next().await? {
-            let keys = Batch::new(batch.rows, left_keys.run_checked(&batch)?);
+            let keys = failed.check(left_keys.run(&batch)?, &task).await?;
             let ids = probe.table.find(&keys)?;
             observer.iter().for_each(|profile| profile.observe_keys(0, &key_types, &keys.columns));
             tally.iter_mut().for_each(|tally| tally.count(&ids));

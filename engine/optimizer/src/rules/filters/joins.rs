@@ -1,7 +1,7 @@
 //! What a filter means for the join below it: which side each term goes to, and whether the join can
 //! be of a cheaper kind.
 
-use super::{Pusher, distinct, guarded, is_movable, take_lowered, within};
+use super::{Pusher, distinct, is_movable, within};
 use tabquery_columns::{Result, Span, Type};
 use tabquery_expressions::{Expr, ExprKind, evaluate_constant};
 use tabquery_plan::{ColumnSet, JoinKind, Node, Plan, as_equality, implied_by, split_condition, uses_any, uses_only};
@@ -37,12 +37,12 @@ impl Pusher<'_> {
         for side in 0..2 {
             for (applies, source) in [(from_condition[side], &mut *condition), (from_above[side], &mut terms)] {
                 if applies {
-                    below[side].extend(take_for_side(source, &sides[side], &plan.inputs[side]));
+                    below[side].extend(take_for_side(self, source, &sides[side], &plan.inputs[side]));
                 }
             }
         }
         let copies = [0, 1].map(|side| {
-            if from_condition[side] { across_keys(&below[1 - side], condition, &sides[side]) } else { Vec::new() }
+            if from_condition[side] { across_keys(self, &below[1 - side], condition, &sides[side]) } else { Vec::new() }
         });
         below.iter_mut().zip(copies).for_each(|(terms, copies)| terms.extend(copies));
         *condition = distinct(std::mem::take(condition));
@@ -101,14 +101,14 @@ fn as_semi_join(kind: &JoinKind, terms: &[Expr]) -> Option<(JoinKind, (tabquery_
 }
 
 /// Takes the terms that one side can test by itself, and what the others imply for it.
-fn take_for_side(terms: &mut Vec<Expr>, columns: &ColumnSet, side: &Plan) -> Vec<Expr> {
+fn take_for_side(pusher: &Pusher, terms: &mut Vec<Expr>, columns: &ColumnSet, side: &Plan) -> Vec<Expr> {
     // A guard would hide a key from the join that needs it.
     let mut taken: Vec<Expr> = terms
-        .extract_if(.., |term| term.can_fail() && uses_only(term, columns) && is_join_key_in(term, side))
+        .extract_if(.., |term| pusher.may_fail(term) && uses_only(term, columns) && is_join_key_in(term, side))
         .collect();
-    taken.extend(take_lowered(terms, true, within(columns)));
+    taken.extend(pusher.take_lowered(terms, true, within(columns)));
     let mixed = terms.iter().filter(|term| term.kind == ExprKind::Or && !uses_only(term, columns));
-    taken.extend(mixed.filter_map(|term| implied_by(term, columns)).map(|implied| guarded(&implied)));
+    taken.extend(mixed.filter_map(|term| implied_by(term, columns)).map(|implied| pusher.guarded(&implied)));
     taken
 }
 
@@ -123,7 +123,7 @@ fn is_join_key_in(term: &Expr, plan: &Plan) -> bool {
 }
 
 /// From `a.k = b.k` and a term on `a.k` alone, the same term on `b.k`, which is among `target`.
-fn across_keys(terms: &[Expr], condition: &[Expr], target: &ColumnSet) -> Vec<Expr> {
+fn across_keys(pusher: &Pusher, terms: &[Expr], condition: &[Expr], target: &ColumnSet) -> Vec<Expr> {
     let mut copies = Vec::new();
     for (a, b, _) in condition.iter().filter_map(as_equality) {
         let (from, to) = if uses_any(b, target) { (a, b) } else { (b, a) };
@@ -133,7 +133,7 @@ fn across_keys(terms: &[Expr], condition: &[Expr], target: &ColumnSet) -> Vec<Ex
             continue;
         };
         for term in terms.iter().filter(|term| term.columns() == [from.clone()]) {
-            let mut copy = guarded(term);
+            let mut copy = pusher.guarded(term);
             copy.substitute(&mut |column| (column == from).then(|| to.clone()));
             copies.push(copy);
         }

@@ -10,14 +10,14 @@ use super::constants::simplify;
 use tabquery_columns::{Result, Span, Type};
 use tabquery_expressions::{Column, Expr, ExprKind};
 use tabquery_functions::Environment;
-use tabquery_plan::{ColumnSet, Node, Plan, uses_only};
+use tabquery_plan::{ColumnSet, Node, Plan, uses_any, uses_only};
 
 pub const PUSH_DOWN_FILTERS: Rule = Rule {
     name: "push_down_filters",
     why: "Rows are dropped as early as possible, so later steps have fewer; a filter across two tables becomes their join condition.",
     required: false,
     apply: |query, environment| {
-        let mut pusher = Pusher { environment, changed: false };
+        let mut pusher = Pusher { environment, failing: failing_columns(&query.plan), changed: false };
         pusher.push(&mut query.plan, Vec::new(), None)?;
         Ok(pusher.changed)
     },
@@ -28,33 +28,30 @@ const MAX_TERM_SIZE: usize = 400;
 
 struct Pusher<'a> {
     environment: &'a Environment,
+    failing: ColumnSet,
     changed: bool,
 }
 
-fn guarded(term: &Expr) -> Expr {
-    if term.can_fail() {
-        Expr::new(ExprKind::IfError, vec![term.clone(), Expr::boolean(true)], Type::Bool)
-    } else {
-        term.clone()
+/// The computed columns that may carry a deferred error.
+fn failing_columns(plan: &Plan) -> ColumnSet {
+    fn add(plan: &Plan, failing: &mut ColumnSet) {
+        plan.inputs.iter().for_each(|input| add(input, failing));
+        let definitions: Vec<(&Column, &Expr)> = match &plan.node {
+            Node::Compute(columns) => columns.iter().map(|(column, expr)| (column, expr)).collect(),
+            Node::Union { columns, branches } => branches.iter().flat_map(|exprs| columns.iter().zip(exprs)).collect(),
+            _ => return,
+        };
+        for (column, expr) in definitions {
+            failing.extend((expr.can_fail() || uses_any(expr, failing)).then_some(column.id));
+        }
     }
+    let mut failing = ColumnSet::default();
+    add(plan, &mut failing);
+    failing
 }
 
 fn is_movable(term: &Expr) -> bool {
     !term.is_volatile() && !term.calls_foreign()
-}
-
-/// Takes from `terms` those that `lower` can write in terms of the input. `drops_rows` tells whether
-/// some of the input's rows never reach them now.
-fn take_lowered(terms: &mut Vec<Expr>, drops_rows: bool, lower: impl Fn(&Expr) -> Option<Expr>) -> Vec<Expr> {
-    let (mut lowered, mut is_shielded) = (Vec::new(), drops_rows);
-    terms.retain(|term| {
-        let below = lower(term).filter(is_movable);
-        let stays = below.as_ref().is_none_or(|below| is_shielded && below.can_fail());
-        lowered.extend(below.map(|below| if stays { guarded(&below) } else { below }));
-        is_shielded |= stays;
-        stays
-    });
-    lowered
 }
 
 fn within(columns: &ColumnSet) -> impl Fn(&Expr) -> Option<Expr> + '_ {
@@ -75,6 +72,32 @@ fn distinct(terms: Vec<Expr>) -> Vec<Expr> {
 }
 
 impl Pusher<'_> {
+    fn may_fail(&self, term: &Expr) -> bool {
+        term.can_fail() || term.kind != ExprKind::IfError && uses_any(term, &self.failing)
+    }
+
+    fn guarded(&self, term: &Expr) -> Expr {
+        if self.may_fail(term) {
+            Expr::new(ExprKind::IfError, vec![term.clone(), Expr::boolean(true)], Type::Bool)
+        } else {
+            term.clone()
+        }
+    }
+
+/// Takes from `terms` those that `lower` can write in terms of the input. `drops_rows` tells whether
+/// some of the input's rows never reach them now.
+fn take_lowered(&self, terms: &mut Vec<Expr>, drops_rows: bool, lower: impl Fn(&Expr) -> Option<Expr>) -> Vec<Expr> {
+    let (mut lowered, mut is_shielded) = (Vec::new(), drops_rows);
+    terms.retain(|term| {
+        let below = lower(term).filter(is_movable);
+        let stays = below.as_ref().is_none_or(|below| is_shielded && self.may_fail(below));
+        lowered.extend(below.map(|below| if stays { self.guarded(&below) } else { below }));
+        is_shielded |= stays;
+        stays
+    });
+    lowered
+}
+
     fn written_out<'d>(
         &self,
         term: &Expr,
@@ -104,12 +127,12 @@ impl Pusher<'_> {
             _ if terms.is_empty() => {}
             Node::Scan(scan) => {
                 let columns = scan.columns.iter().map(|each| each.column.id).collect();
-                let taken = take_lowered(&mut terms, false, within(&columns));
+                let taken = self.take_lowered(&mut terms, false, within(&columns));
                 self.changed |= !taken.is_empty();
                 scan.filters = distinct([std::mem::take(&mut scan.filters), taken].concat());
             }
             Node::Compute(columns) => {
-                below[0] = take_lowered(&mut terms, false, |term| {
+                below[0] = self.take_lowered(&mut terms, false, |term| {
                     self.written_out(term, columns.iter().map(|(column, expr)| (column, expr)))
                 });
             }
@@ -117,19 +140,19 @@ impl Pusher<'_> {
                 let is_exact = |ty: &Type| !ty.contains(&|ty| matches!(ty, Type::Float64 | Type::Interval));
                 let grouped =
                     keys.iter().filter(|(column, _)| is_exact(&column.ty)).map(|(column, _)| column.id).collect();
-                below[0] = take_lowered(&mut terms, false, |term| {
+                below[0] = self.take_lowered(&mut terms, false, |term| {
                     self.written_out(&within(&grouped)(term)?, keys.iter().map(|(column, expr)| (column, expr)))
                 });
             }
             Node::Window { partition_by, .. } => {
                 let partitioned = partition_by.iter().filter_map(Expr::as_column).map(|column| column.id).collect();
-                below[0] = take_lowered(&mut terms, false, within(&partitioned));
+                below[0] = self.take_lowered(&mut terms, false, within(&partitioned));
             }
             Node::Union { columns, branches } => {
                 let lower = |term: &Expr, branch: &[Expr]| {
                     self.written_out(term, columns.iter().zip(branch)).filter(is_movable)
                 };
-                let moved = take_lowered(&mut terms, false, |term| {
+                let moved = self.take_lowered(&mut terms, false, |term| {
                     branches.iter().all(|branch| lower(term, branch).is_some()).then(|| term.clone())
                 });
                 below = branches
@@ -144,7 +167,7 @@ impl Pusher<'_> {
                     plan.node,
                     Node::Unnest { outer: false, .. } | Node::Apply(tabquery_plan::ApplyKind::Lateral { .. })
                 );
-                below[0] = take_lowered(&mut terms, drops_rows, within(&plan.inputs[0].output_set()));
+                below[0] = self.take_lowered(&mut terms, drops_rows, within(&plan.inputs[0].output_set()));
             }
             _ => {}
         }
