@@ -1,6 +1,17 @@
 // Random tables. Each column draws its own shape, so that storage picks each of its encodings.
 
-export const COLUMNS = { id: "INT64", i: "INT64", j: "INT64", f: "FLOAT64", n: "NUMERIC", s: "STRING", t: "STRING", d: "DATE", b: "BOOL", a: "ARRAY" };
+export const COLUMNS = {
+  id: "INT64",
+  i: "INT64",
+  j: "INT64",
+  f: "FLOAT64",
+  n: "NUMERIC",
+  s: "STRING",
+  t: "STRING",
+  d: "DATE",
+  b: "BOOL",
+  a: "ARRAY",
+};
 
 const SMALL_SIZES = [0, 1, 2, 3, 7, 20, 40, 63, 64, 65];
 /** Around the edges of batches, of a scan's spans and of chunks. */
@@ -19,11 +30,7 @@ const SHAPES = {
     () => random.pick([3, 5, 1_000_000_007, -77_000_000_001, random.below(2 ** 40)]),
     () => random.pick(EXTREMES),
   ],
-  FLOAT64: (random) => [
-    () => random.below(5),
-    () => (random.below(40) - 10) / 4,
-    () => random.below(2 ** 34) / 4,
-  ],
+  FLOAT64: (random) => [() => random.below(5), () => (random.below(40) - 10) / 4, () => random.below(2 ** 34) / 4],
   NUMERIC: (random) => [() => `${random.below(6)}`, () => `${random.below(20) - 5}.${random.below(100)}`],
   STRING: (random) => [
     () => random.pick(WORDS.slice(0, 4)),
@@ -31,7 +38,8 @@ const SHAPES = {
     () => random.pick(WORDS) + random.pick(WORDS),
     (row) => `${random.pick(WORDS)}-long-enough-to-span-words-${row}`,
   ],
-  DATE: (random) => [4, 70, 9000].map((days) => () => new Date(Date.UTC(2023, 11, 30 + random.below(days))).toISOString().slice(0, 10)),
+  DATE: (random) =>
+    [4, 70, 9000].map((days) => () => new Date(Date.UTC(2023, 11, 30 + random.below(days))).toISOString().slice(0, 10)),
   BOOL: (random) => [() => random.chance(0.5), () => random.chance(0.02)],
   ARRAY: (random) => [() => Array.from({ length: random.below(4) }, () => random.below(6))],
 };
@@ -44,9 +52,18 @@ function column(random, type) {
 }
 
 export function randomTables(random) {
-  return [random.pick(random.chance(0.4) ? LARGE_SIZES : SMALL_SIZES), random.pick(SMALL_SIZES), random.pick([5, 30, 300])].map((size, at) => {
-    const makers = Object.entries(COLUMNS).map(([name, type]) => [name, name === "id" ? (row) => row : column(random, type)]);
-    const rows = Array.from({ length: size }, (_, row) => Object.fromEntries(makers.map(([name, make]) => [name, make(row)])));
+  return [
+    random.pick(random.chance(0.4) ? LARGE_SIZES : SMALL_SIZES),
+    random.pick(SMALL_SIZES),
+    random.pick([5, 30, 300]),
+  ].map((size, at) => {
+    const makers = Object.entries(COLUMNS).map(([name, type]) => [
+      name,
+      name === "id" ? (row) => row : column(random, type),
+    ]);
+    const rows = Array.from({ length: size }, (_, row) =>
+      Object.fromEntries(makers.map(([name, make]) => [name, make(row)])),
+    );
     return { name: `t${at}`, rows };
   });
 }

@@ -38,7 +38,11 @@ export function expression(random, scope, type, depth) {
       () => `EXTRACT(${pick(["YEAR", "MONTH", "DAY"])} FROM ${of("DATE")})`,
       () => `STRPOS(${of("STRING")}, ${of("STRING")})`,
     ],
-    FLOAT64: [() => `(${of()} ${pick(["+", "-"])} ${of()})`, () => `FLOOR(${of()})`, () => cast(`MOD(${of("INT64")}, 1000)`, type)],
+    FLOAT64: [
+      () => `(${of()} ${pick(["+", "-"])} ${of()})`,
+      () => `FLOOR(${of()})`,
+      () => cast(`MOD(${of("INT64")}, 1000)`, type),
+    ],
     NUMERIC: [() => cast(`${of()} ${pick(["+", "-"])} ${of()}`, type), () => `ABS(${of()})`],
     STRING: [
       () => `(${of()} || ${of()})`,
@@ -65,7 +69,8 @@ export function expression(random, scope, type, depth) {
   if (chance(0.75)) return oneOf(...own[type]);
   return oneOf(
     () => `IF(${of("BOOL")}, ${of()}, ${of()})`,
-    () => `CASE ${several(3, () => `WHEN ${of("BOOL")} THEN ${of()}`).join(" ")}${chance(0.6) ? ` ELSE ${of()}` : ""} END`,
+    () =>
+      `CASE ${several(3, () => `WHEN ${of("BOOL")} THEN ${of()}`).join(" ")}${chance(0.6) ? ` ELSE ${of()}` : ""} END`,
     () => `COALESCE(${of()}, ${of()})`,
     () => `NULLIF(${of()}, ${of()})`,
     scope.subquery && (() => scope.subquery("value", type)),

@@ -107,8 +107,13 @@ export class Queries {
     const { chance, pick, several } = this.random;
     const keys = () => several(2, () => this.#column(from.columns).text);
     const partition = this.#partition(from.columns);
-    if (type === "INT64" && chance(0.4)) return `${pick(["RANK", "DENSE_RANK"])}() OVER (${partition}${this.#order(keys())})`;
-    const frame = pick(["", " RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING", " RANGE BETWEEN CURRENT ROW AND CURRENT ROW"]);
+    if (type === "INT64" && chance(0.4))
+      return `${pick(["RANK", "DENSE_RANK"])}() OVER (${partition}${this.#order(keys())})`;
+    const frame = pick([
+      "",
+      " RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING",
+      " RANGE BETWEEN CURRENT ROW AND CURRENT ROW",
+    ]);
     return aggregate(this.random, from, type, ` OVER (${partition}${chance(0.5) ? this.#order(keys()) + frame : ""})`);
   }
 
@@ -130,7 +135,10 @@ export class Queries {
     const listed = [...new Set(keys.filter(Boolean))].join(", ");
     const grouping = listed && ` GROUP BY ${pick([listed, listed, listed, `ROLLUP (${listed})`])}`;
     const having = listed && chance(0.25) ? ` HAVING ${aggregate(this.random, from, "INT64")} > 1` : "";
-    return select(types.map((type, at) => keys[at] || aggregate(this.random, from, type)), grouping + having);
+    return select(
+      types.map((type, at) => keys[at] || aggregate(this.random, from, type)),
+      grouping + having,
+    );
   }
 
   #query(depth, most, types = this.random.several(4, () => this.random.pick(SCALARS))) {
@@ -165,6 +173,9 @@ export class Queries {
     const from = this.#from(1, MOST_PAIRS / 10);
     const whole = `SELECT ${this.random.several(3, () => this.#column(from.columns).text).join(", ")} FROM ${from.text}`;
     const test = this.#scalar(this.#scope(from, 1), "BOOL", 3);
-    return [whole, [test, `NOT (${test})`, `(${test}) IS NULL`].map((term) => `${whole} WHERE ${term}`).join(" UNION ALL ")];
+    return [
+      whole,
+      [test, `NOT (${test})`, `(${test}) IS NULL`].map((term) => `${whole} WHERE ${term}`).join(" UNION ALL "),
+    ];
   }
 }

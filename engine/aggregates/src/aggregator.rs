@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use tabquery_columns::job::Task;
 use tabquery_columns::{BATCH_ROWS, Batch, Error, Result, Type, Vector, bits};
-use tabquery_keys::{Direction, Keep, KeyIndex, Ranked, Ranking, first_rows};
+use tabquery_keys::{Direction, Keep, KeySet, Ranked, Ranking};
 
 #[derive(Clone, Default)]
 pub struct Options {
@@ -30,7 +30,7 @@ pub struct Aggregator {
     ignores_nulls: bool,
     /// The rows that HAVING MAX or MIN has not ruled out, and the column of its key.
     candidates: Option<(Ranking, usize)>,
-    seen: Option<KeyIndex>,
+    seen: Option<KeySet>,
     state: State,
     /// The first fault among each group's arguments.
     faults: BTreeMap<u32, Error>,
@@ -76,7 +76,7 @@ impl Aggregator {
             safe: options.safe,
             ignores_nulls: function.ignores_nulls(options),
             candidates: having.map(|key| (Ranking::new(types, vec![key], Keep::Best), key.0)),
-            seen: options.distinct.then(KeyIndex::default),
+            seen: options.distinct.then(KeySet::default),
             state,
             faults: BTreeMap::new(),
         })
@@ -102,15 +102,16 @@ impl Aggregator {
         if self.ignores_nulls
             && let Some(rows) = present_rows(&arguments.columns[0])
         {
+            let first = arguments.columns.remove(0).take_valid(&rows);
             (narrowed, arguments) = (Some(groups.take(&rows)), arguments.take(&rows));
+            arguments.columns.insert(0, first);
         }
         if let Some(seen) = &mut self.seen {
-            let (groups, known) = (narrowed.as_ref().unwrap_or(groups), seen.len());
-            let ids = match groups.count {
-                1 => Vector::from(vec![0i64]).repeat(0, arguments.rows),
-                _ => groups.ids.iter().map(|id| i64::from(*id)).collect::<Vec<_>>().into(),
+            let groups = narrowed.as_ref().unwrap_or(groups);
+            let rows = match groups.is_only_one {
+                true => seen.insert(&arguments.columns[..1])?,
+                false => seen.insert_in_groups(&arguments.columns[0], &groups.ids, groups.count)?,
             };
-            let rows = first_rows(&seen.insert(&[arguments.columns[0].clone(), ids])?, known);
             (narrowed, arguments) = (Some(groups.take(&rows)), arguments.take(&rows));
         }
         let groups = narrowed.as_ref().unwrap_or(groups);

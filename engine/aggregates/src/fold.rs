@@ -2,7 +2,7 @@
 
 use crate::Groups;
 use std::ops::Range;
-use tabquery_columns::{Builder, Faults, NullBuffer, Result, Type, Value, Vector, memory};
+use tabquery_columns::{Builder, Faults, NullBuffer, Result, Type, Value, Vector, bits, memory};
 
 pub(crate) trait Fold: 'static {
     /// A batch of arguments, made ready for [`Fold::add`].
@@ -67,6 +67,12 @@ impl<F: Fold> Folding<F> {
     }
 }
 
+/// As arguments, these are known not to overlap, so the loop keeps them in registers.
+#[inline(never)]
+fn add_scattered<F: Fold>(fold: &F, states: &mut [F::State], ids: &[u32], input: &F::Input) {
+    ids.iter().enumerate().for_each(|(row, id)| fold.add(&mut states[*id as usize], input, row));
+}
+
 impl<F: Fold> Accumulator for Folding<F> {
     fn update(&mut self, groups: &Groups, args: &[Vector]) -> Result<()> {
         self.grow(groups.count)?;
@@ -80,8 +86,7 @@ impl<F: Fold> Accumulator for Folding<F> {
                 self.add_run(group, &input, rows.len(), |at| rows[at] as usize);
             }
         } else {
-            let states = self.states.as_mut_slice();
-            groups.ids.iter().enumerate().for_each(|(row, id)| self.fold.add(&mut states[*id as usize], &input, row));
+            add_scattered(&self.fold, &mut self.states, &groups.ids, &input);
         }
         Ok(())
     }
@@ -140,25 +145,61 @@ impl<F: Fold> Accumulator for Folding<F> {
 
 /// Values or failures, a row at a time.
 pub(crate) struct Results {
+    ty: Type,
+    /// INT64 and FLOAT64, the commonest results by far, are gathered as their bits. Others go to `values`.
+    words: Vec<i64>,
+    null_rows: Vec<u32>,
     values: Builder,
     faults: Vec<(usize, tabquery_columns::Error)>,
 }
 
 impl Results {
     pub fn new(ty: &Type) -> Results {
-        Results { values: Builder::new(ty), faults: Vec::new() }
+        Results {
+            ty: ty.clone(),
+            words: Vec::new(),
+            null_rows: Vec::new(),
+            values: Builder::new(ty),
+            faults: Vec::new(),
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, result: Result<Value>) {
+        match result {
+            Ok(Value::Int(value)) => self.words.push(value),
+            Ok(Value::Float(value)) => self.words.push(value.to_bits() as i64),
+            other => self.push_other(other),
+        }
+    }
+
+    fn has_words(&self) -> bool {
+        self.ty == Type::Float64 || self.ty.is_integer_backed()
+    }
+
+    #[inline(never)]
+    fn push_other(&mut self, result: Result<Value>) {
         let value = result.unwrap_or_else(|error| {
-            self.faults.push((self.values.len(), error));
+            self.faults.push((self.values.len() + self.words.len(), error));
             Value::Null
         });
-        self.values.push(&value);
+        if self.has_words() {
+            self.null_rows.push(self.words.len() as u32);
+            self.words.push(0);
+        } else {
+            self.values.push(&value);
+        }
     }
 
     pub fn finish(self) -> Vector {
-        self.values.finish().with_faults(Faults::from_iter(self.faults))
+        let nulls = Some(NullBuffer::new(!&bits::from_rows(&self.null_rows, self.words.len())));
+        let values = match self.ty {
+            _ if !self.has_words() => self.values.finish(),
+            Type::Float64 => {
+                Vector::from_natives(self.words.into_iter().map(|word| f64::from_bits(word as u64)).collect(), nulls)
+            }
+            _ => Vector::from_natives(self.words, nulls),
+        };
+        values.with_faults(Faults::from_iter(self.faults))
     }
 }

@@ -10,21 +10,23 @@ pub struct Groups {
     pub ids: Vec<u32>,
     /// How many groups there are so far, in this batch or before it.
     pub count: usize,
+    /// Whether there will never be a second.
+    pub(crate) is_only_one: bool,
     rows_by_group: OnceCell<Vec<Vec<u32>>>,
 }
 
 impl Groups {
     pub fn new(ids: Vec<u32>, count: usize) -> Groups {
-        Groups { ids, count, rows_by_group: OnceCell::new() }
+        Groups { ids, count, is_only_one: false, rows_by_group: OnceCell::new() }
     }
 
     /// All rows in one group.
     pub fn single(rows: usize) -> Groups {
-        Groups::new(vec![0; rows], 1)
+        Groups { is_only_one: true, ..Groups::new(vec![0; rows], 1) }
     }
 
     pub fn take(&self, rows: &[u32]) -> Groups {
-        Groups::new(gather(&self.ids, rows), self.count)
+        if self.is_only_one { Groups::single(rows.len()) } else { Groups::new(gather(&self.ids, rows), self.count) }
     }
 
     /// Each group's rows, if there are few groups. Worked out once for all of a batch's aggregates.

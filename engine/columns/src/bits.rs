@@ -45,11 +45,25 @@ pub fn collect_pairs<A: Copy, B: Copy>(left: &[A], right: &[B], test: impl Fn(A,
 
 /// The bits at `rows`.
 pub fn take(bits: &BooleanBuffer, rows: &[u32]) -> BooleanBuffer {
+    // A byte for each bit is faster to pick from, if there are not many more bits than picks.
+    if bits.len() <= 2 * rows.len() {
+        let flags = flags(bits);
+        return collect(&crate::gather(&flags, rows), |flag| flag != 0);
+    }
     let (bytes, offset) = (bits.values(), bits.offset());
     collect(rows, |row| {
         let at = row as usize + offset;
         bytes[at / 8] >> (at % 8) & 1 != 0
     })
+}
+
+/// A byte for each bit, which is 0 if the bit is.
+pub fn flags(bits: &BooleanBuffer) -> Vec<u8> {
+    let spread = |byte: u8| (u64::from(byte) * 0x0101_0101_0101_0101 & 0x8040_2010_0804_0201).to_le_bytes();
+    let words: Vec<[[u8; 8]; 8]> = bits.bit_chunks().iter_padded().map(|word| word.to_le_bytes().map(spread)).collect();
+    let mut flags = words.into_flattened().into_flattened();
+    flags.truncate(bits.len());
+    flags
 }
 
 /// For each byte, the positions of its set bits.

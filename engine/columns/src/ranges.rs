@@ -188,24 +188,44 @@ impl StringsBuilder {
         strings.ranges.extend_offsets(&mut self.offsets);
     }
 
-    pub fn finish(self) -> Strings {
+    pub fn finish(mut self) -> Strings {
+        self.bytes.reserve_exact(COPY_BLOCK);
+        self.bytes.extend_from_slice(&[0; COPY_BLOCK]);
         Strings { ranges: Ranges::from_offsets(self.offsets), bytes: Buffer::from_vec(self.bytes) }
     }
 }
 
-/// How many bytes [`append_range`] copies at once; spare capacity of this much avoids a last regrowth.
-pub const COPY_BLOCK: usize = 32;
+/// The most bytes that [`append_range`] copies at once. Built strings are padded with as many, so that it always can.
+pub const COPY_BLOCK: usize = 64;
 
 /// Appends `source[range]`. In wasm a copy of unknown length is a call out of the module, which
 /// costs more than copying a fixed block and cutting off the excess.
 #[inline]
 pub fn append_range(out: &mut Vec<u8>, source: &[u8], range: Range<usize>) {
+    let length = range.end - range.start;
+    let end = out.len() + length;
     match source[range.start..].first_chunk::<COPY_BLOCK>() {
-        Some(block) if range.len() <= COPY_BLOCK => {
-            let end = out.len() + range.len();
-            out.extend_from_slice(block);
+        Some(block) if length <= COPY_BLOCK => {
+            let (halves, _) = block.as_chunks::<{ COPY_BLOCK / 2 }>();
+            out.extend_from_slice(&halves[0]);
+            if length > COPY_BLOCK / 2 {
+                out.extend_from_slice(&halves[1]);
+            }
             out.truncate(end);
         }
         _ => out.extend_from_slice(&source[range]),
     }
+}
+
+/// [`append_range`] at `at` in a buffer of known size, which may be overwritten past the copy. Gives the copy's end.
+#[inline(always)]
+pub fn copy_range(out: &mut [u8], at: usize, source: &[u8], range: Range<usize>) -> usize {
+    const HALF: usize = COPY_BLOCK / 2;
+    let length = range.end - range.start;
+    match (source[range.start..].first_chunk::<COPY_BLOCK>(), out[at..].first_chunk_mut::<COPY_BLOCK>()) {
+        (Some(block), Some(target)) if length <= HALF => target[..HALF].copy_from_slice(&block[..HALF]),
+        (Some(block), Some(target)) if length <= COPY_BLOCK => *target = *block,
+        _ => out[at..at + length].copy_from_slice(&source[range]),
+    }
+    at + length
 }

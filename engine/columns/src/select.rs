@@ -57,6 +57,16 @@ impl Vector {
         Vector { faults: self.faults.take(rows), ..Vector::assemble(data, rows.len(), nulls) }
     }
 
+    /// [`Self::take`] for rows that are known not to be NULL.
+    pub fn take_valid(&self, rows: &[u32]) -> Vector {
+        Vector { nulls: None, ..self.clone() }.take(rows)
+    }
+
+    /// The rows that are not NULL.
+    pub fn without_nulls(&self) -> Vector {
+        self.logical_nulls().map_or_else(|| self.clone(), |nulls| self.take_valid(&bits::rows(nulls.inner())))
+    }
+
     /// Like [`Self::take`], with NULL for [`NO_ROW`].
     pub fn take_or_null(&self, ty: &Type, rows: &[u32]) -> Vector {
         if self.is_empty() {

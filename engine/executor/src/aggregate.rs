@@ -1,11 +1,11 @@
 //! GROUP BY and DISTINCT. Groups come out in the order in which they first appeared.
 
-use crate::build::{Site, layout_of, positions};
+use crate::build::{Site, layout_of, positions, types_of};
 use crate::key_filter::{Pushed, through_definitions};
 use tabquery_aggregates::{Aggregator, Groups, Options};
 use tabquery_columns::{BATCH_ROWS, Batch, Result, Stream, Type};
 use tabquery_expressions::{Column, Expr};
-use tabquery_keys::{KeyIndex, first_rows};
+use tabquery_keys::{KeyIndex, KeySet, first_rows};
 use tabquery_plan::{AggregateCall, SortExpr};
 
 pub(crate) fn options_of(call: &AggregateCall) -> Options {
@@ -28,7 +28,9 @@ pub(crate) fn build(
     pushed: Vec<Pushed>,
 ) -> Result<Stream> {
     let layout = layout_of(&[], site.plan.node.exprs());
-    let kept = positions(wanted, site.plan.node.defined())?;
+    let (key_columns, outputs) = (keys.iter().map(|(column, _)| column), calls.iter().map(|call| &call.output));
+    let given: Vec<Column> = key_columns.clone().filter(|column| wanted.contains(column)).cloned().collect();
+    let (wanted_keys, kept) = (positions(&given, key_columns)?, positions(wanted, given.iter().chain(outputs))?);
     let mut key_evaluators = site.evaluators(keys.iter().map(|(_, expr)| expr), &layout)?;
     let mut aggregators = Vec::new();
     for call in calls {
@@ -37,24 +39,24 @@ pub(crate) fn build(
     }
     let pushed = through_definitions(pushed, keys.iter().map(|(column, expr)| (column, expr)));
     let mut input = site.input(0).build(&layout, pushed)?;
-    let mut found =
-        GroupKeys { types: keys.iter().map(|(column, _)| column.ty.clone()).collect(), ..GroupKeys::default() };
+    let key_types: Vec<Type> = keys.iter().map(|(column, _)| column.ty.clone()).collect();
+    let mut found = GroupKeys { types: types_of(&given), ..GroupKeys::default() };
     let (task, observer) = (site.context.task.clone(), site.observer());
     Ok(Stream::new(async move |out| {
-        let (is_grouped, mut index) = (!found.types.is_empty(), KeyIndex::default());
+        let (is_grouped, mut index) = (!key_types.is_empty(), KeyIndex::default());
+        let mut seen = KeySet::default();
         while let Some(batch) = input.next().await? {
             let groups = if is_grouped {
                 let (keys, known) = (Batch::new(batch.rows, key_evaluators.run_checked(&batch)?), index.len());
-                observer.iter().for_each(|profile| profile.observe_keys(0, &found.types, &keys.columns));
+                observer.iter().for_each(|profile| profile.observe_keys(0, &key_types, &keys.columns));
+                // With nothing to aggregate a group is complete at once, so a LIMIT can stop early.
+                if aggregators.is_empty() {
+                    out.emit(keys.project(&wanted_keys).project(&kept).select(&seen.insert(&keys.columns)?)).await;
+                    continue;
+                }
                 let ids = index.insert(&keys.columns)?;
                 if index.len() > known {
-                    let new_keys = keys.select(&first_rows(&ids, known));
-                    // With nothing to aggregate a group is complete at once, so a LIMIT can stop early.
-                    if aggregators.is_empty() {
-                        out.emit(new_keys.project(&kept)).await
-                    } else {
-                        found.push(new_keys)?
-                    }
+                    found.push(keys.project(&wanted_keys).select(&first_rows(&ids, known)))?;
                 }
                 Groups::new(ids, index.len())
             } else {

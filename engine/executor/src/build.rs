@@ -8,6 +8,7 @@ use hashbrown::HashMap;
 use std::rc::Rc;
 use tabquery_columns::{Batch, Error, Result, Stream, Type, Vector};
 use tabquery_expressions::{Column, Evaluator, Expr, Predicate};
+use tabquery_keys::Keep;
 use tabquery_plan::{Node, Plan, SharedId};
 
 /// A node, with all that building its operator takes.
@@ -34,7 +35,10 @@ impl Site<'_> {
             Node::Window { partition_by, order_by, calls } => {
                 window::build(self, partition_by, order_by, calls, wanted)
             }
-            Node::Sort { keys, keep } => sort::build(self, keys, *keep, wanted),
+            Node::Sort { keys, keep } => sort::build(self, &[], keys, keep.map_or(Keep::All, sort::keep_first), wanted),
+            Node::Top { per, keys, count, with_ties } => {
+                sort::build(self, per, keys, if *with_ties { Keep::Best } else { sort::keep_first(*count) }, wanted)
+            }
             Node::Limit { count, offset, per } => {
                 limit::build(self, *offset..offset.saturating_add(*count), per, wanted)
             }

@@ -7,7 +7,7 @@ use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 use tabquery_columns::{Batch, Error, Result, Stream, fail};
 use tabquery_expressions::{Column, Expr};
-use tabquery_keys::{KeyIndex, first_rows};
+use tabquery_keys::KeySet;
 use tabquery_plan::{Node, SharedId};
 
 /// As in BigQuery.
@@ -74,14 +74,13 @@ pub(crate) fn recursive(
     let (plan, profile, context, shared) =
         (step.plan.clone(), step.profile.clone(), step.context.clone(), step.shared.clone());
     Ok(Stream::new(async move |out| {
-        let mut seen = KeyIndex::default();
+        let mut seen = KeySet::default();
         for _ in 0..=MAX_ROUNDS {
             let mut round = Vec::new();
             while let Some(mut batch) = input.next().await? {
                 if distinct {
                     batch.check()?;
-                    let known = seen.len();
-                    let new_rows = first_rows(&seen.insert(&batch.columns)?, known);
+                    let new_rows = seen.insert(&batch.columns)?;
                     batch = batch.select(&new_rows);
                 }
                 out.emit(batch.project(&kept)).await;

@@ -186,6 +186,7 @@ impl Cutter {
                 let shares = if partition_by.is_empty() { vec![1.0] } else { by_key(operator, 0) };
                 self.after("Sort", source, &shares).step("ANALYTIC_FUNCTION", operator, 1.0)
             }
+            Node::Top { per, .. } => self.aggregate(operator, listed(per.iter()), &[]),
             Node::Sort { keep, .. } => {
                 let below = self.stage_of(&inputs[0]);
                 let records = keep.unwrap_or(u64::MAX).saturating_mul(below.slots.len() as u64).min(operator.rows_in);

@@ -29,14 +29,16 @@ impl<'a> Compiler<'a> {
             let body = Compiler::new(&[], self.environment).operation(expr)?;
             return step(Op::Once(None), vec![body]);
         }
-        if self.subject.is_none()
-            && let Some(subject) = sole_subject(expr)
-        {
-            let body = Compiler { subject: Some(subject), ..Compiler::new(&[], self.environment) }.compile(expr)?;
-            let over_dates = subject.ty == Type::Date && expr.any(&mut is_costly);
-            return step(Op::PerEntry(Box::new(PerEntry::new(body, over_dates))), vec![self.compile(subject)?]);
+        if let Some(by_date) = formatted_by_date(expr) {
+            return step(Op::IfError, vec![self.compile(&by_date)?, self.operation(expr)?]);
         }
-        self.operation(expr)
+        let whole = if self.subject.is_none() { sole_subject(expr) } else { None };
+        let Some(subject) = whole.or(sole_argument(expr).filter(|argument| self.subject != Some(argument))) else {
+            return self.operation(expr);
+        };
+        let body = Compiler { subject: Some(subject), ..Compiler::new(&[], self.environment) }.compile(expr)?;
+        let per_entry = PerEntry::new(body, &subject.ty, is_costly(expr, subject));
+        step(Op::PerEntry(Box::new(per_entry)), vec![self.compile(subject)?])
     }
 
     fn operation(&mut self, expr: &Expr) -> Result<Step> {
@@ -106,8 +108,34 @@ fn sole_subject(expr: &Expr) -> Option<&Expr> {
     subject.filter(|_| is_function && !expr.any(&mut |part| matches!(part.kind, ExprKind::Let(_))))
 }
 
-fn is_costly(expr: &Expr) -> bool {
-    matches!(&expr.kind, ExprKind::Call(call) | ExprKind::SafeCall(call) if call.name().len() > 2)
+/// The one argument of a call that is not constant. It may repeat where the columns that it comes from do not.
+fn sole_argument(expr: &Expr) -> Option<&Expr> {
+    let mut varying = expr.args.iter().filter(|argument| !argument.is_constant());
+    let is_call = matches!(&expr.kind, ExprKind::Call(_) | ExprKind::SafeCall(_));
+    varying.next().filter(|_| is_call && varying.next().is_none())
+}
+
+/// Whether the calls from `subject` up to `expr` do more than arithmetic.
+fn is_costly(expr: &Expr, subject: &Expr) -> bool {
+    let is_named = matches!(&expr.kind, ExprKind::Call(call) | ExprKind::SafeCall(call) if call.name().len() > 2);
+    let is_heavy =
+        subject.ty == Type::Date || matches!(expr.ty, Type::String | Type::Bytes | Type::Date | Type::Interval);
+    expr != subject && (is_named && is_heavy || expr.args.iter().any(|argument| is_costly(argument, subject)))
+}
+
+/// A timestamp formatted with nothing but its date, as the FORMAT_DATE of that date, of which there are far fewer.
+fn formatted_by_date(expr: &Expr) -> Option<Expr> {
+    let ("FORMAT_TIMESTAMP" | "FORMAT_DATETIME" | "FORMAT_DATE", [format, moment @ ..]) = expr.as_call()? else {
+        return None;
+    };
+    let mut elements = format.as_literal()?.as_bytes()?.split(|byte| *byte == b'%').skip(1);
+    let shows_date = |element: &[u8]| element.first().is_some_and(|letter| b"AaBbCDdeFGghjmQUuVWwYy".contains(letter));
+    // The original stays as the fallback, so nesting would double the expression at each level.
+    if !moment.iter().all(|argument| argument.size() < 16) || moment[0].ty == Type::Date || !elements.all(shows_date) {
+        return None;
+    }
+    let date = Expr::call("DATE", moment.to_vec()).ok().filter(|_| !expr.is_volatile())?;
+    Expr::call("FORMAT_DATE", vec![format.clone(), date]).ok()
 }
 
 /// The items of an IN, if all are literals that compare as they group.

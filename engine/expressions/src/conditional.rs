@@ -44,9 +44,12 @@ pub(crate) fn case(ty: &Type, args: &mut [Step], scope: &Scope) -> Result<Vector
         let verdicts = condition.run(&scope.narrow(&open))?;
         let chosen = verdicts.true_rows();
         faults = faults.or(&verdicts.faults().relocate(|row| Some(open[row] as usize)));
-        let rows = gather(&open, &bits::rows(&chosen));
+        let among_open = |mask: &BooleanBuffer| {
+            if open.len() == scope.rows { bits::rows(mask) } else { gather(&open, &bits::rows(mask)) }
+        };
+        let rows = among_open(&chosen);
         merge.add(&rows, result.run(&scope.narrow(&rows))?);
-        open = gather(&open, &bits::rows(&!&chosen));
+        open = among_open(&!&chosen);
     }
     merge.add(&open, otherwise[0].run(&scope.narrow(&open))?);
     Ok(merge.finish(ty)?.with_faults(faults))
@@ -59,9 +62,13 @@ pub(crate) fn first_accepted(
     scope: &Scope,
     rejected: fn(&Vector) -> Vec<u32>,
 ) -> Result<Vector> {
-    let mut merge = Merge::new(scope.rows);
-    let mut open: Vec<u32> = (0..scope.rows as u32).collect();
-    for arg in args {
+    let first = args[0].run(scope)?;
+    let mut open = rejected(&first);
+    if open.is_empty() {
+        return Ok(first);
+    }
+    let mut merge = Merge::starting_with(first);
+    for arg in &mut args[1..] {
         let values = arg.run(&scope.narrow(&open))?;
         let still_open = gather(&open, &rejected(&values));
         merge.add(&open, values);
@@ -93,6 +100,11 @@ impl Merge {
         Merge { parts: Vec::new(), positions: vec![0; rows], length: 0 }
     }
 
+    fn starting_with(values: Vector) -> Merge {
+        let length = values.len() as u32;
+        Merge { parts: vec![values], positions: (0..length).collect(), length }
+    }
+
     fn add(&mut self, rows: &[u32], values: Vector) {
         if rows.is_empty() {
             return;
@@ -101,7 +113,8 @@ impl Merge {
             (self.parts, self.length) = (Vec::new(), 0);
         }
         let (part, stride) = values.as_constant().map_or((values.clone(), 1), |single| (single.clone(), 0));
-        rows.iter().zip(0..).for_each(|(row, at)| self.positions[*row as usize] = self.length + at * stride);
+        let (positions, first) = (self.positions.as_mut_slice(), self.length);
+        rows.iter().zip(0..).for_each(|(row, at)| positions[*row as usize] = first + at * stride);
         self.length += part.len() as u32;
         self.parts.push(part);
     }

@@ -79,10 +79,10 @@ pub fn time_from_parts(hour: i64, minute: i64, second: i64) -> Option<i64> {
 
 #[inline]
 pub fn days_in_month(year: i64, month: i64) -> i64 {
-    match month {
-        2 => 28 + i64::from(year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)),
-        _ => 30 + ((month ^ (month >> 3)) & 1),
-    }
+    // Two bits for each month, and no branch, as the months of a column come in no order.
+    let year = year.wrapping_add(SHIFT_YEARS) as u32;
+    let is_leap = year & if year.is_multiple_of(25) { 15 } else { 3 } == 0;
+    28 + i64::from((0x03bb_eecc | u32::from(is_leap) << 4) >> (2 * (month as u32 & 15)) & 3)
 }
 
 /// The date and the time of day.
@@ -140,7 +140,7 @@ pub fn add_months(days: i64, months: i64) -> Option<i64> {
     let (year, month, day) = date_parts(days);
     let total = u32::try_from((year * 12 + month - 1).checked_add(months)?).ok()?;
     let (year, month) = (i64::from(total / 12), i64::from(total % 12 + 1));
-    date_from_parts(year, month, day.min(days_in_month(year, month)))
+    (1..=9999).contains(&year).then(|| days_of(year, month, day.min(days_in_month(year, month))))
 }
 
 #[cfg(test)]

@@ -15,6 +15,7 @@ use tabquery_columns::{Error, Result};
 
 pub struct Pattern {
     regex: Regex,
+    group_count: usize,
     scratch: RefCell<(Cache, Captures)>,
 }
 
@@ -29,7 +30,11 @@ impl Pattern {
             let cause = error.syntax_error().map_or("the pattern is too large".into(), ToString::to_string);
             invalid(cause.rsplit("error: ").next().unwrap_or_default())
         })?;
-        Ok(Pattern { scratch: RefCell::new((regex.create_cache(), regex.create_captures())), regex })
+        Ok(Pattern {
+            group_count: regex.captures_len() - 1,
+            scratch: RefCell::new((regex.create_cache(), regex.create_captures())),
+            regex,
+        })
     }
 
     /// The name of each capturing group, or "".
@@ -38,7 +43,7 @@ impl Pattern {
     }
 
     pub fn group_count(&self) -> usize {
-        self.regex.captures_len() - 1
+        self.group_count
     }
 
     #[inline]

@@ -56,43 +56,55 @@ impl KeyIndex {
 
 /// The rows at which ids from `known` on first appear, given the ids that an insert returned.
 pub fn first_rows(ids: &[u32], known: usize) -> Vec<u32> {
-    let mut rows = vec![0; ids.len() + 1];
+    let mut rows = bits::rows(&bits::collect(ids, |id| id >= known as u32));
     let mut found = 0;
-    for (row, id) in ids.iter().enumerate() {
-        rows[found] = row as u32;
-        found += usize::from(*id as usize == known + found);
+    for at in 0..rows.len() {
+        let row = rows[at];
+        rows[found] = row;
+        found += usize::from(ids[row as usize] as usize == known + found);
     }
     rows.truncate(found);
     rows
 }
 
+/// Packs two ids into one integer, with no more bits for the second than it needs.
+#[derive(Default)]
+pub(crate) struct Pairing {
+    shift: u32,
+}
+
+impl Pairing {
+    /// Makes room for `second_count` ids. If that changes the keys, gives the way from an old key to its new one.
+    pub fn widen(&mut self, second_count: usize) -> Option<impl Fn(i64) -> i64 + use<>> {
+        let (old, needed) = (self.shift, second_count.next_power_of_two().trailing_zeros());
+        (needed > old).then(|| {
+            // A spare bit halves the rekeying of large tables.
+            let new = (needed + u32::from(needed > 10)).min(31);
+            self.shift = new;
+            move |key: i64| (key >> old) << new | key & ((1 << old) - 1)
+        })
+    }
+
+    /// Widening with the sign turns [`NO_ROW`] into a negative key, which is never present.
+    pub fn keys(&self, first: &[u32], second: &[u32]) -> Vec<i64> {
+        let shift = self.shift;
+        first.iter().zip(second).map(|(a, b)| i64::from(*a as i32) << shift | i64::from(*b as i32)).collect()
+    }
+}
+
 #[derive(Default)]
 struct PairIndex {
     table: IntTable,
-    /// How many low bits of a key hold the second id.
-    shift: u32,
+    pairing: Pairing,
 }
 
 impl PairIndex {
     fn number(&mut self, first: &[u32], second: &[u32], second_count: usize, mode: Mode) -> Result<Vec<u32>> {
-        let needed = second_count.next_power_of_two().trailing_zeros();
-        if needed > self.shift {
-            // Spare bits make rekeying rare once the table is large.
-            let (old, new) = (self.shift, if needed > 10 { (needed + 4).min(31) } else { needed });
-            self.table.rekey(|key| (key >> old) << new | key & ((1 << old) - 1))?;
-            self.shift = new;
+        if let Some(rewrite) = self.pairing.widen(second_count) {
+            self.table.rekey(rewrite)?;
         }
-        let shift = self.shift;
-        let pairs = first.iter().zip(second);
-        if mode == Mode::Find {
-            // Widening with the sign turns NO_ROW into a negative key, which is never present.
-            let keys: Vec<i64> = pairs.map(|(a, b)| i64::from(*a as i32) << shift | i64::from(*b as i32)).collect();
-            return Ok(self.table.find(&keys));
-        }
-        let keys: Vec<i64> = pairs.map(|(a, b)| i64::from(*a) << shift | i64::from(*b)).collect();
-        let mut ids = Vec::new();
-        self.table.insert(&keys, &mut ids)?;
-        Ok(ids)
+        let keys = self.pairing.keys(first, second);
+        if mode == Mode::Find { Ok(self.table.find(&keys)) } else { self.table.insert(&keys) }
     }
 }
 
@@ -176,21 +188,19 @@ impl ColumnIndex {
         }
         let valid_rows = bits::rows(nulls.inner());
         let mut ids = vec![self.null_id.unwrap_or(NO_ROW); keys.len()];
-        for (row, id) in valid_rows.iter().zip(self.number_valid(&keys.take(&valid_rows), mode)?) {
+        for (row, id) in valid_rows.iter().zip(self.number_valid(&keys.take_valid(&valid_rows), mode)?) {
             ids[*row as usize] = id;
         }
         Ok(ids)
     }
 
     fn number_valid(&mut self, keys: &Vector, mode: Mode) -> Result<Vec<u32>> {
-        let mut ids = Vec::with_capacity(keys.len());
         match (Keys::of(keys), mode) {
-            (Keys::Ints(keys), Mode::Insert) => self.ints.insert(&keys, &mut ids)?,
-            (Keys::Strings(keys), Mode::Insert) => self.strings.insert(&keys, &mut ids)?,
-            (Keys::Ints(keys), Mode::Find) => ids = self.ints.find(&keys),
-            (Keys::Strings(keys), Mode::Find) => ids = self.strings.find(&keys),
+            (Keys::Ints(keys), Mode::Insert) => self.ints.insert(&keys),
+            (Keys::Strings(keys), Mode::Insert) => self.strings.insert(&keys),
+            (Keys::Ints(keys), Mode::Find) => Ok(self.ints.find(&keys)),
+            (Keys::Strings(keys), Mode::Find) => Ok(self.strings.find(&keys)),
         }
-        Ok(ids)
     }
 }
 
@@ -223,6 +233,14 @@ mod tests {
                 ids.extend(index.insert(&all.clone().map(|keys| keys.slice(start, batch.min(rows.len() - start)))).unwrap());
             }
             assert_eq!(ids, expected);
+            for columns in [&all[..1], &all[1..], &all] {
+                let (mut set, mut new_rows) = (crate::KeySet::default(), Vec::new());
+                for start in (0..rows.len()).step_by(batch) {
+                    let keys: Vec<_> = columns.iter().map(|keys| keys.slice(start, batch.min(rows.len() - start))).collect();
+                    new_rows.extend(set.insert(&keys).unwrap().iter().map(|row| row + start as u32));
+                }
+                assert_eq!(new_rows, first_rows(&KeyIndex::default().insert(columns).unwrap(), 0));
+            }
             assert_eq!(first_rows(&ids, 0).len(), seen.len());
             assert_eq!(index.find(&all).unwrap(), expected);
             let absent = Vector::constant(&Type::String, &"c".into(), rows.len());

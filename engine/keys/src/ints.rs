@@ -2,22 +2,8 @@
 //! choice is made again whenever the table has to grow, so it needs no statistics.
 
 use crate::hash::GOLDEN;
-use std::hint::black_box;
+use crate::slots::Slots;
 use tabquery_columns::{NO_ROW, Result, memory};
-
-/// An array of this many slots is always worth it.
-const FREE_SLOTS: u64 = 1 << 20;
-/// Beyond that, how many slots each key may pay for.
-const SLOTS_PER_KEY: u64 = 12;
-/// From this size on a hash table misses the cache.
-pub(crate) const COLD_SLOTS: usize = 1 << 15;
-
-#[derive(Clone, Copy)]
-#[repr(C, packed(4))]
-struct Slot {
-    key: i64,
-    id: u32,
-}
 
 #[derive(Default)]
 pub(crate) struct IntTable {
@@ -27,7 +13,27 @@ pub(crate) struct IntTable {
     base: i64,
     /// Ids at `key - base`. At most one of `direct` and `hashed` is in use.
     direct: Vec<u32>,
-    hashed: Vec<Slot>,
+    hashed: Slots,
+}
+
+/// The first key and the length of an array for `keys`, of which there are `count`, unless it would have far more
+/// than `per_key` places for each. `outgrown` is the first key of the array that this replaces.
+pub(crate) fn dense_range(
+    keys: impl Iterator<Item = i64>,
+    count: usize,
+    per_key: u64,
+    outgrown: Option<i64>,
+) -> Option<(i64, u64)> {
+    let (min, max) = keys.fold((i64::MAX, i64::MIN), |(min, max), key| (min.min(key), max.max(key)));
+    // The first keys may be a thin sample of a dense range.
+    let (span, count) = (max.abs_diff(min), count as u64);
+    let allowed = per_key * count.max((64 * count).min(1 << 17));
+    (span < allowed.min(1 << 31)).then(|| {
+        // Keys that outgrew one array are likely to go on, so leave room in their direction.
+        let room = |is_growing: bool| if is_growing { span } else { span / 16 };
+        let below = room(outgrown.is_some_and(|base| min < base));
+        (min.wrapping_sub(below as i64), below + span + room(outgrown.is_some_and(|base| min >= base)) + 1)
+    })
 }
 
 impl IntTable {
@@ -42,74 +48,81 @@ impl IntTable {
         self.keys.len() as u32 - 1
     }
 
-    /// Appends the id of each key to `ids`, giving new keys the next ones.
-    pub fn insert(&mut self, mut keys: &[i64], ids: &mut Vec<u32>) -> Result<()> {
-        let mut done = ids.len();
-        ids.resize(done + keys.len(), 0);
-        while !keys.is_empty() {
-            let fitted = if self.hashed.is_empty() {
-                self.insert_direct(keys, &mut ids[done..])
-            } else {
-                self.insert_hashed(keys, &mut ids[done..])
+    /// The id of each key, giving new keys the next ones.
+    pub fn insert(&mut self, keys: &[i64]) -> Result<Vec<u32>> {
+        let (mut ids, mut done) = (vec![0; keys.len()], 0);
+        loop {
+            done += match self.direct.is_empty() {
+                true => self.insert_hashed(&keys[done..], &mut ids[done..]),
+                false => self.insert_direct(&keys[done..], &mut ids[done..]),
             };
-            (keys, done) = (&keys[fitted..], done + fitted);
-            if !keys.is_empty() {
-                self.rebuild(keys)?;
+            if done == keys.len() {
+                return Ok(ids);
             }
+            self.rebuild(&keys[done..])?;
         }
-        Ok(())
     }
 
     /// Stops at the first key outside the array.
     fn insert_direct(&mut self, keys: &[i64], ids: &mut [u32]) -> usize {
-        let (base, direct) = (self.base, self.direct.as_mut_slice());
-        for (done, (key, id)) in keys.iter().zip(ids).enumerate() {
-            let offset = key.wrapping_sub(base) as u64;
-            if offset >= direct.len() as u64 {
+        let mut done = 0;
+        loop {
+            done += known_prefix(&self.direct, self.base, &keys[done..], &mut ids[done..]);
+            // New keys come in runs, so stay with the slower loop for a while.
+            for (key, id) in keys[done..].iter().zip(&mut ids[done..]).take(64) {
+                let Some(slot) = offset(*key, self.base).and_then(|at| self.direct.get_mut(at)) else { return done };
+                if *slot == NO_ROW {
+                    *slot = self.keys.len() as u32;
+                    self.keys.push(*key);
+                }
+                (*id, done) = (*slot, done + 1);
+            }
+            if done == keys.len() {
                 return done;
             }
-            let slot = &mut direct[offset as usize];
-            if *slot == NO_ROW {
-                *slot = self.keys.len() as u32;
-                self.keys.push(*key);
-            }
-            *id = *slot;
         }
-        keys.len()
     }
 
-    /// Stops once the table is half full.
+    /// Stops once the table is full.
     fn insert_hashed(&mut self, keys: &[i64], ids: &mut [u32]) -> usize {
-        self.prefetch(keys);
-        let slots = self.hashed.as_mut_slice();
-        for (done, (key, id)) in keys.iter().zip(ids).enumerate() {
-            let at = probe(slots, *key);
-            if slots[at].id == NO_ROW {
-                if self.keys.len() * 2 >= slots.len() {
-                    return done;
-                }
-                slots[at] = Slot { key: *key, id: self.keys.len() as u32 };
-                self.keys.push(*key);
-            }
-            *id = slots[at].id;
+        if self.hashed.capacity() == 0 {
+            return 0;
         }
-        keys.len()
+        let (hashes, mut count) = (self.hashes(keys), self.keys.len());
+        // Room for every new key keeps calls, which cost registers, out of the loop.
+        self.keys.resize((count + keys.len()).min(self.hashed.capacity()).max(count), 0);
+        let (known, mut slots, mut done) = (self.keys.as_mut_slice(), std::mem::take(&mut self.hashed), 0);
+        for ((key, hash), id) in keys.iter().zip(hashes).zip(ids) {
+            *id = match slots.probe(hash, |id| known.get(id as usize) == Some(key)) {
+                Ok(id) => id,
+                Err(_) if count == known.len() => break,
+                Err(vacancy) => {
+                    slots.fill(vacancy, hash, count as u32);
+                    (known[count], count) = (*key, count + 1);
+                    count as u32 - 1
+                }
+            };
+            done += 1;
+        }
+        self.keys.truncate(count);
+        self.hashed = slots;
+        done
     }
 
-    /// Wasm has no prefetch, but loads in a loop without branches overlap their cache misses.
-    fn prefetch(&self, keys: &[i64]) {
-        if self.hashed.len() >= COLD_SLOTS {
-            black_box(keys.iter().fold(0, |sum, key| sum ^ self.hashed[home(self.hashed.len(), *key)].id));
-        }
+    fn hashes(&self, keys: &[i64]) -> Vec<u32> {
+        let hashes: Vec<u32> = keys.iter().map(|key| hash(*key)).collect();
+        self.hashed.warm(&hashes);
+        hashes
     }
 
     pub fn find(&self, keys: &[i64]) -> Vec<u32> {
-        if self.hashed.is_empty() {
-            let slot = |key: &i64| self.direct.get(usize::try_from(key.wrapping_sub(self.base) as u64).ok()?).copied();
+        if self.hashed.capacity() == 0 {
+            let slot = |key: &i64| self.direct.get(offset(*key, self.base)?).copied();
             return keys.iter().map(|key| slot(key).unwrap_or(NO_ROW)).collect();
         }
-        self.prefetch(keys);
-        keys.iter().map(|key| self.hashed[probe(&self.hashed, *key)].id).collect()
+        let mut ids = self.hashes(keys);
+        find_hashed(&self.hashed, &self.keys, keys, &mut ids);
+        ids
     }
 
     /// Replaces every key, keeping its id. `rewrite` must keep distinct keys distinct.
@@ -119,58 +132,51 @@ impl IntTable {
     }
 
     /// Lays the table out afresh, with room for the first of `coming` at least.
-    #[cold]
+    #[inline(never)]
     fn rebuild(&mut self, coming: &[i64]) -> Result<()> {
-        let had_array = !self.direct.is_empty();
-        (self.direct, self.hashed) = (Vec::new(), Vec::new());
+        const SLOTS_PER_KEY: u64 = 12;
+        let outgrown = (!self.direct.is_empty() && !coming.is_empty()).then_some(self.base);
+        (self.direct, self.hashed) = Default::default();
         let entries = || self.keys.iter().copied().zip(0u32..).filter(|(_, id)| Some(*id) != self.skipped);
         let all = entries().map(|(key, _)| key).chain(coming.iter().copied());
-        let (min, max) = all.fold((i64::MAX, i64::MIN), |(min, max), key| (min.min(key), max.max(key)));
-        if min > max {
-            return Ok(());
-        }
-        let span = max.abs_diff(min);
-        if span < FREE_SLOTS.max(self.keys.len() as u64 * SLOTS_PER_KEY) {
-            // Keys that outgrew one array are likely to go on, so leave room in their direction.
-            let room = if had_array { span } else { span / 16 };
-            let below = if had_array && min < self.base { room } else { span / 16 };
-            let slots = (below + span + room + 1) as usize;
-            memory::reserve_for::<u32>(slots)?;
-            let (base, mut direct) = (min.wrapping_sub(below as i64), vec![NO_ROW; slots]);
+        if let Some((base, slots)) = dense_range(all, self.keys.len() + coming.len(), SLOTS_PER_KEY, outgrown) {
+            memory::reserve(4 * slots)?;
+            let mut direct = vec![NO_ROW; slots as usize];
             entries().for_each(|(key, id)| direct[key.wrapping_sub(base) as usize] = id);
             (self.base, self.direct) = (base, direct);
         } else {
-            let slots = grown_slots(self.keys.len());
-            memory::reserve_for::<Slot>(slots)?;
-            let mut hashed = vec![Slot { key: 0, id: NO_ROW }; slots];
-            for (key, id) in entries() {
-                let at = probe(&hashed, key);
-                hashed[at] = Slot { key, id };
-            }
-            self.hashed = hashed;
+            memory::reserve_for::<[i64; 2]>(self.keys.len())?;
+            self.hashed = Slots::holding(self.keys.len(), entries().map(|(key, id)| (hash(key), id)))?;
         }
         Ok(())
     }
 }
 
-/// The size of the next hash table for `keys` keys: small tables grow faster, to rehash less.
-pub(crate) fn grown_slots(keys: usize) -> usize {
-    let growth = if keys < 1 << 19 { 5 } else { 3 };
-    keys.saturating_mul(growth).clamp(256, 1 << 30).next_power_of_two()
+#[inline(always)]
+fn offset(key: i64, base: i64) -> Option<usize> {
+    usize::try_from(key.wrapping_sub(base) as u64).ok()
 }
 
 #[inline(always)]
-fn home(slots: usize, key: i64) -> usize {
-    let folded = key as u64 ^ key as u64 >> 29;
-    (folded.wrapping_mul(GOLDEN) >> (64 - slots.trailing_zeros())) as usize
+fn hash(key: i64) -> u32 {
+    ((key as u64 ^ key as u64 >> 29).wrapping_mul(GOLDEN) >> 32) as u32
 }
 
-/// The slot that holds `key`, or the empty one where it belongs.
-#[inline(always)]
-fn probe(slots: &[Slot], key: i64) -> usize {
-    let mut at = home(slots.len(), key);
-    while { slots[at].key } != key && slots[at].id != NO_ROW {
-        at = (at + 1) & (slots.len() - 1);
+/// Looks keys up until one is new, and gives how many were not.
+#[inline(never)]
+fn known_prefix(direct: &[u32], base: i64, keys: &[i64], ids: &mut [u32]) -> usize {
+    let look_up = |(key, id): (&i64, &mut u32)| {
+        let at = key.wrapping_sub(base) as u64;
+        *id = if at < direct.len() as u64 { direct[at as usize] } else { NO_ROW };
+        *id == NO_ROW
+    };
+    keys.iter().zip(ids).position(look_up).unwrap_or(keys.len())
+}
+
+/// Replaces each hash by an id.
+#[inline(never)]
+fn find_hashed(slots: &Slots, known: &[i64], keys: &[i64], hashes: &mut [u32]) {
+    for (key, hash) in keys.iter().zip(hashes) {
+        *hash = slots.probe(*hash, |id| known.get(id as usize) == Some(key)).unwrap_or(NO_ROW);
     }
-    at
 }

@@ -50,29 +50,66 @@ impl Ranking {
 
     /// `groups` has an id below `group_count` for each row.
     pub async fn push(&mut self, batch: Batch, groups: &[u32], group_count: usize, task: &Task) -> Result<()> {
-        if self.cutoffs.is_empty() {
+        if self.keeps_one() {
+            self.cutoffs.resize(group_count, u64::MAX);
+            let (words, cutoffs) = (self.leading_words(&batch), self.cutoffs.as_mut_slice());
+            words
+                .iter()
+                .zip(groups)
+                .for_each(|(word, group)| cutoffs[*group as usize] = cutoffs[*group as usize].min(*word));
+            self.admit(batch, groups, &words);
+        } else if self.cutoffs.is_empty() {
             self.groups.extend_from_slice(groups);
             self.batches.push(batch);
         } else {
             self.cutoffs.resize(group_count, u64::MAX);
-            let (words, cutoffs) = (self.leading_words(&batch), &self.cutoffs);
-            let rows = bits::rows(&bits::collect_pairs(&words, groups, |word, group| word <= cutoffs[group as usize]));
-            if !rows.is_empty() {
-                self.groups.extend(gather(groups, &rows));
-                self.batches.push(batch.take(&rows));
-            }
+            let words = self.leading_words(&batch);
+            self.admit(batch, groups, &words);
         }
         let fewest = if let Keep::First(count) = self.keep { count } else { 1 };
-        let is_due = self.groups.len() / 2 > self.settled.max(fewest).max(group_count).max(512)
-            || self.batches.len() > 256 + self.settled;
+        let enough = self.settled.max(fewest).max(group_count).max(512);
+        let is_fragmented = self.batches.len() > 256 + self.settled.max(group_count);
+        let mut is_due = is_fragmented || self.groups.len() / 2 > enough;
+        if is_due && self.keeps_one() {
+            self.drop_beaten();
+            // What is still too much is ties on the leading word, which only a sort can settle.
+            is_due = is_fragmented || self.groups.len() > enough + enough / 2;
+        }
         if self.keep != Keep::All && self.groups.len() > fewest && is_due {
             self.trim(group_count, fewest, task).await?;
         }
         Ok(())
     }
 
-    /// With one group: the first key of the last row that is kept so far, once there are enough.
+    /// Then each group's cutoff is simply the best word so far, and is kept up to date without sorting.
+    fn keeps_one(&self) -> bool {
+        !self.keys.is_empty() && matches!(self.keep, Keep::First(1) | Keep::Best)
+    }
+
+    fn admit(&mut self, batch: Batch, groups: &[u32], words: &[u64]) {
+        let cutoffs = self.cutoffs.as_slice();
+        let rows = bits::rows(&bits::collect_pairs(words, groups, |word, group| word <= cutoffs[group as usize]));
+        if !rows.is_empty() {
+            self.groups.extend(gather(groups, &rows));
+            self.batches.push(batch.select(&rows));
+        }
+    }
+
+    /// Drops the rows that later ones have beaten.
+    fn drop_beaten(&mut self) {
+        let (groups, mut start, before) = (std::mem::take(&mut self.groups), 0, self.batches.len());
+        for batch in std::mem::replace(&mut self.batches, Vec::with_capacity(before)) {
+            let (words, end) = (self.leading_words(&batch), start + batch.rows);
+            self.admit(batch, &groups[start..end], &words);
+            start = end;
+        }
+    }
+
+    /// With one group: a first key that no row needs to be worse than, once there are enough.
     pub fn worst_kept(&self) -> Option<Vector> {
+        if self.keeps_one() {
+            return self.batches.last().map(|latest| latest.columns[self.keys[0].0].slice(0, 1));
+        }
         let is_full = self.keep == Keep::First(self.settled) && self.settled > 0;
         is_full.then(|| self.batches[0].columns[self.keys[0].0].slice(self.settled - 1, 1))
     }
@@ -114,6 +151,9 @@ impl Ranking {
 
     /// Takes the rows out.
     pub async fn finish(&mut self, group_count: usize, task: &Task) -> Result<Ranked> {
+        if self.keeps_one() {
+            self.drop_beaten();
+        }
         let batch = Batch::gather(&self.types, std::mem::take(&mut self.batches), task).await?;
         let groups = std::mem::take(&mut self.groups);
         memory::reserve_for::<u64>(batch.rows + group_count)?;

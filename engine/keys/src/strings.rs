@@ -1,107 +1,73 @@
 //! Numbers distinct byte strings.
 
 use crate::hash::{hash_bytes, same_bytes};
-use crate::ints::{COLD_SLOTS, grown_slots};
-use std::hint::black_box;
-use std::ops::Range;
+use crate::slots::Slots;
 use tabquery_columns::{NO_ROW, Result, Strings, StringsBuilder, memory};
-
-#[derive(Clone, Copy)]
-struct Slot {
-    hash: u32,
-    id: u32,
-}
 
 #[derive(Default)]
 pub(crate) struct StringTable {
-    /// Each key, at its id.
+    /// Each key and its hash, at its id.
     keys: StringsBuilder,
-    slots: Vec<Slot>,
+    hashes: Vec<u32>,
+    skipped: Option<u32>,
+    slots: Slots,
 }
 
 impl StringTable {
     pub fn len(&self) -> usize {
-        self.keys.len()
+        self.hashes.len()
     }
 
     /// Sets one id aside, for NULL.
     pub fn skip_id(&mut self) -> u32 {
         self.keys.end_row();
-        self.keys.len() as u32 - 1
+        self.hashes.push(0);
+        *self.skipped.insert(self.len() as u32 - 1)
     }
 
-    /// Appends the id of each key to `ids`, giving new keys the next ones.
-    pub fn insert(&mut self, keys: &Strings, ids: &mut Vec<u32>) -> Result<()> {
-        if self.slots.is_empty() {
-            self.grow()?;
+    /// The id of each key, giving new keys the next ones.
+    pub fn insert(&mut self, keys: &Strings) -> Result<Vec<u32>> {
+        self.make_room(keys)?;
+        let (source, mut ids) = (keys.bytes.as_slice(), self.hashes(keys));
+        for (range, id) in keys.ranges.iter().zip(&mut ids) {
+            let (key, hash) = (&source[range.clone()], *id);
+            *id = self.slots.probe(hash, |id| same_bytes(self.keys.get(id as usize), key)).unwrap_or_else(|vacancy| {
+                self.slots.fill(vacancy, hash, self.hashes.len() as u32);
+                self.keys.push_from(source, range);
+                self.hashes.push(hash);
+                self.hashes.len() as u32 - 1
+            });
         }
-        let source = keys.bytes.as_slice();
-        for (range, hash) in keys.ranges.iter().zip(self.hashes(keys)) {
-            let at = self.probe(&source[range.clone()], hash);
-            let id = self.slots[at].id;
-            ids.push(if id == NO_ROW { self.add(at, hash, source, range)? } else { id });
-        }
-        Ok(())
+        Ok(ids)
     }
 
     pub fn find(&self, keys: &Strings) -> Vec<u32> {
-        if self.slots.is_empty() {
+        if self.slots.capacity() == 0 {
             return vec![NO_ROW; keys.len()];
         }
-        keys.iter().zip(self.hashes(keys)).map(|(key, hash)| self.slots[self.probe(key, hash)].id).collect()
+        let mut ids = self.hashes(keys);
+        for (key, id) in keys.iter().zip(&mut ids) {
+            *id = self.slots.probe(*id, |id| same_bytes(self.keys.get(id as usize), key)).unwrap_or(NO_ROW);
+        }
+        ids
     }
 
-    fn add(&mut self, at: usize, hash: u32, source: &[u8], range: Range<usize>) -> Result<u32> {
-        let id = self.keys.len() as u32;
-        if self.keys.bytes.len() + range.len() > self.keys.bytes.capacity() {
-            memory::reserve((self.keys.bytes.len() + range.len()) as u64)?;
-        }
-        self.keys.push_from(source, range);
-        self.slots[at] = Slot { hash, id };
-        if self.keys.len() * 2 >= self.slots.len() {
-            self.grow()?;
-        }
-        Ok(id)
-    }
-
-    /// Also touches each home slot, so that the cache misses overlap.
     fn hashes(&self, keys: &Strings) -> Vec<u32> {
         let hashes: Vec<u32> = keys.iter().map(|key| (hash_bytes(key) >> 32) as u32).collect();
-        if self.slots.len() >= COLD_SLOTS {
-            black_box(hashes.iter().fold(0, |sum, hash| sum ^ self.slots[self.home(*hash)].id));
-        }
+        self.slots.warm(&hashes);
         hashes
     }
 
-    #[inline(always)]
-    fn home(&self, hash: u32) -> usize {
-        (hash >> (32 - self.slots.len().trailing_zeros())) as usize
-    }
-
-    /// The slot that holds `key`, or the empty one where it belongs.
-    #[inline(always)]
-    fn probe(&self, key: &[u8], hash: u32) -> usize {
-        let mut at = self.home(hash);
-        loop {
-            let slot = self.slots[at];
-            if slot.id == NO_ROW || slot.hash == hash && same_bytes(self.keys.get(slot.id as usize), key) {
-                return at;
-            }
-            at = (at + 1) & (self.slots.len() - 1);
+    /// Enough for all of `keys` to be new.
+    fn make_room(&mut self, keys: &Strings) -> Result<()> {
+        let bytes = self.keys.bytes.len() as u64 + keys.ranges.total().min(keys.bytes.len() as u64);
+        if bytes > self.keys.bytes.capacity() as u64 {
+            memory::reserve(2 * bytes)?;
         }
-    }
-
-    #[cold]
-    fn grow(&mut self) -> Result<()> {
-        let size = grown_slots(self.keys.len());
-        memory::reserve_for::<Slot>(size)?;
-        let old = std::mem::replace(&mut self.slots, vec![Slot { hash: 0, id: NO_ROW }; size]);
-        for slot in old.into_iter().filter(|slot| slot.id != NO_ROW) {
-            let mut at = self.home(slot.hash);
-            while self.slots[at].id != NO_ROW {
-                at = (at + 1) & (size - 1);
-            }
-            self.slots[at] = slot;
+        if self.len() + keys.len() > self.slots.capacity() {
+            self.slots = Slots::default();
+            let entries = self.hashes.iter().copied().zip(0..).filter(|(_, id)| Some(*id) != self.skipped);
+            self.slots = Slots::holding(self.len() + keys.len(), entries)?;
         }
         Ok(())
     }

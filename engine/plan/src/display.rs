@@ -77,6 +77,7 @@ impl Node {
             Node::Aggregate { .. } => "Aggregate",
             Node::Window { .. } => "Window",
             Node::Sort { .. } => "Sort",
+            Node::Top { .. } => "Top",
             Node::Limit { .. } => "Limit",
             Node::Union { .. } => "Union",
             Node::With { .. } => "With",
@@ -120,6 +121,11 @@ impl Node {
             Node::Sort { keys, keep } => {
                 vec![Some(listed(keys, SortExpr::to_string)), keep.map(|keep| format!("keep {keep}"))]
             }
+            Node::Top { per, keys, count, with_ties } => vec![
+                Some(format!("{count}{}", if *with_ties { " with ties" } else { "" })),
+                clause("by ", listed(keys, SortExpr::to_string)),
+                clause("per ", listed(per, Expr::to_string)),
+            ],
             Node::Limit { count, offset, per } => vec![
                 Some(count.to_string()),
                 (*offset > 0).then(|| format!("offset {offset}")),

@@ -58,6 +58,9 @@ pub enum Node {
     Window { partition_by: Vec<Expr>, order_by: Vec<SortExpr>, calls: Vec<WindowCall> },
     /// `keep` is set by the optimizer: only that many leading rows are wanted.
     Sort { keys: Vec<SortExpr>, keep: Option<u64> },
+    /// The first `count` rows by `keys` in each group of the values `per`. `with_ties`, for a count of 1, adds
+    /// the rows equal to the first. Only the optimizer makes it.
+    Top { per: Vec<Expr>, keys: Vec<SortExpr>, count: u64, with_ties: bool },
     /// With `per`, which only the optimizer sets, it counts within each group of those values.
     Limit { count: u64, offset: u64, per: Vec<Expr> },
     /// UNION ALL. `branches[i]` computes `columns` from input `i`.

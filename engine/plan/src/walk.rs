@@ -39,6 +39,7 @@ macro_rules! visitors {
                         let keys = partition_by.$iter().chain(order_by.$iter().map(|key| &$($mutable)? key.expr));
                         keys.chain(calls.$iter().flat_map(|each| each.call.$exprs())).collect()
                     }
+                    Node::Top { per, keys, .. } => per.$iter().chain(keys.$iter().map(|key| &$($mutable)? key.expr)).collect(),
                     Node::Sort { keys, .. } => keys.$iter().map(|key| &$($mutable)? key.expr).collect(),
                     Node::Apply(ApplyKind::Exists { .. }) | Node::With { .. } | Node::Read { .. } | Node::Number(_) => Vec::new(),
                 }
@@ -68,6 +69,7 @@ macro_rules! visitors {
                     | Node::Join { .. }
                     | Node::Apply(ApplyKind::Lateral { .. })
                     | Node::Sort { .. }
+                    | Node::Top { .. }
                     | Node::Limit { .. }
                     | Node::With { .. } => Vec::new(),
                 }

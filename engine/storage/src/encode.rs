@@ -53,10 +53,6 @@ fn encode_struct(ty: &Type, flat: &Vector, stats: &mut Stats) -> Result<Encoded>
     Ok(Encoded::Struct { nulls: flat.nulls().cloned(), fields })
 }
 
-fn without_nulls(flat: &Vector) -> Vector {
-    flat.nulls().map_or_else(|| flat.clone(), |nulls| flat.take(&bits::rows(nulls.inner())))
-}
-
 fn sketch_of(hashes: impl IntoIterator<Item = u64>) -> Option<Sketch> {
     let mut sketch = Sketch::new(SKETCH_PRECISION);
     hashes.into_iter().for_each(|hash| sketch.add(hash));
@@ -65,14 +61,14 @@ fn sketch_of(hashes: impl IntoIterator<Item = u64>) -> Option<Sketch> {
 
 fn encode_strings(ty: &Type, values: &Vector, stats: &mut Stats) -> Result<Encoded> {
     let flat = values.flatten();
-    let present = without_nulls(&flat);
+    let present = flat.without_nulls();
     stats.bytes += present.strings().ranges.total();
     let Some((codes, entry_rows)) = few_distinct(values)? else {
         set_string_bounds(&present, stats);
         return Ok(Encoded::Plain(Vector::concat(ty, &[flat])?));
     };
     let entries = Vector::concat(ty, &[flat.take(&entry_rows)])?;
-    let present = without_nulls(&entries);
+    let present = entries.without_nulls();
     set_string_bounds(&present, stats);
     stats.sketch = sketch_of(hash_rows(&present));
     Ok(Encoded::Dictionary { codes: Codes::new(codes.into_iter(), entries.len() as u32 - 1), values: Rc::new(entries) })
@@ -121,7 +117,7 @@ fn bounds(integers: impl Iterator<Item = i64>) -> (i64, i64) {
 
 /// Fills in the bounds of a fixed-width column with at least one value, and packs it if that is exact.
 fn pack(flat: &Vector, stats: &mut Stats) -> Option<Packed> {
-    let present = without_nulls(flat);
+    let present = flat.without_nulls();
     let converted = match present.data() {
         Data::Int(values) => Some((values.clone(), Meaning::Int)),
         Data::Float(values) => {

@@ -77,8 +77,8 @@ impl Codes {
             let each = runs.iter().map(|(start, end)| self.within(rows, *start as u32..=*end as u32 - 1));
             return each.reduce(|all, next| &all | &next).unwrap_or_else(|| BooleanBuffer::new_unset(rows.len()));
         }
-        let flags: Vec<bool> = wanted.iter().collect();
-        self.test(rows, |code| flags[code as usize])
+        let flags = bits::flags(wanted);
+        self.test(rows, |code| flags[code as usize] != 0)
     }
 }
 

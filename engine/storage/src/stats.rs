@@ -1,7 +1,7 @@
 //! What is known about a stored column without reading it.
 
 use crate::Shape;
-use tabquery_columns::{Data, Type, Value, Vector, bits};
+use tabquery_columns::{Data, Type, Value, Vector};
 use tabquery_keys::Sketch;
 
 #[derive(Clone, Debug, Default)]
@@ -42,9 +42,7 @@ pub(crate) fn fixed_bytes(ty: &Type) -> u64 {
 
 /// BigQuery's size of values that are not stored.
 pub fn logical_bytes(ty: &Type, values: &Vector) -> u64 {
-    let present =
-        values.logical_nulls().map_or_else(|| values.clone(), |nulls| values.take(&bits::rows(nulls.inner())));
-    let present = present.flatten();
+    let present = values.without_nulls().flatten();
     let contents = match (ty, present.data()) {
         (Type::Array(element), Data::List(lists)) => logical_bytes(element, &lists.used_elements()),
         (_, Data::Bytes(strings)) => strings.ranges.total(),

@@ -67,7 +67,12 @@ impl<T: Item> Summary<T> {
 
     fn halve(&mut self, level: usize) {
         let mut items = std::mem::take(&mut self.levels[level]);
-        items.sort_unstable_by(T::compare);
+        // A higher level is two sorted runs, which the stable sort merges.
+        if level == 0 {
+            items.sort_unstable_by(T::compare)
+        } else {
+            items.sort_by(T::compare)
+        }
         self.note_ends(items.first(), items.last());
         self.halves ^= 1 << level;
         self.levels.resize_with(self.levels.len().max(level + 2), Vec::new);

@@ -35,7 +35,7 @@ impl Partners {
     async fn new(right: &Batch, sound: Vec<usize>, nulls_match: &[bool], task: &Task) -> Result<Partners> {
         let nulls_match = gather(nulls_match, &sound.iter().map(|at| *at as u32).collect::<Vec<_>>());
         let keys = without_faults(&right.project(&sound)).columns;
-        let table = JoinTable::new(Batch::new(right.rows, Vec::new()), Vec::new(), &keys, nulls_match, task).await?;
+        let table = JoinTable::new(right.rows, Vec::new(), &keys, nulls_match, task).await?;
         Ok(Partners { sound, table })
     }
 

@@ -14,7 +14,7 @@ use crate::key_filter::Pushed;
 use failed_keys::{FailedKeys, without_faults};
 use probe::{Columns, Probe, Source};
 use table::JoinTable;
-use tabquery_columns::{Batch, Result, Stream, Type};
+use tabquery_columns::{Batch, Result, Stream, Type, Vector};
 use tabquery_expressions::{Column, Expr};
 use tabquery_plan::{JoinKey, JoinKind, split_condition};
 use tally::Tally;
@@ -73,11 +73,15 @@ pub(crate) fn build(
             return Ok(());
         }
         let key_values = Batch::gather(&key_types, key_values, &task).await?;
-        let rows = Batch::gather(&types_of(&stored), rows, &task).await?;
+        let (count, types) = (key_values.rows, types_of(&stored));
+        if matches!(kind, JoinKind::Left | JoinKind::Full) {
+            rows.push(Batch::new(1, types.iter().map(|ty| Vector::null(ty, 1)).collect()));
+        }
+        let columns = Batch::gather(&types, rows, &task).await?.columns;
         let nulls_match: Vec<bool> = keys.iter().map(|key| key.nulls_match).collect();
         let mut failed = FailedKeys::new(key_values.clone(), nulls_match.clone(), &task).await?;
         let key_values = without_faults(&key_values).columns;
-        let table = JoinTable::new(rows, types_of(&stored), &key_values, nulls_match, &task).await?;
+        let table = JoinTable::new(count, columns, &key_values, nulls_match, &task).await?;
         let is_worth_hashing = left_estimate.is_none_or(|rows| rows > 3.0 * table.rows as f64);
         for (pushed, key) in own_filters.iter().zip(&key_values).filter(|_| !failed.any_on_right()) {
             if let Some(pushed) = pushed {

@@ -4,12 +4,13 @@ use super::dense::{DenseKeys, bounds};
 use crate::key_filter::{Bloom, KeyFilter, Members};
 use std::rc::Rc;
 use tabquery_columns::job::Task;
-use tabquery_columns::{BATCH_ROWS, Batch, Data, NO_ROW, NullBuffer, Result, Type, Value, Vector, bits, memory};
+use tabquery_columns::{BATCH_ROWS, Batch, Data, NO_ROW, NullBuffer, Result, Value, Vector, bits, memory};
 use tabquery_keys::KeyIndex;
 
 pub(super) struct JoinTable {
     pub rows: usize,
-    columns: Vec<(Type, Rc<Vector>)>,
+    /// These may end in one more row, of NULLs, to pad with.
+    columns: Vec<Rc<Vector>>,
     index: Index,
     nulls_match: Vec<bool>,
     /// How many distinct keys there are.
@@ -35,22 +36,18 @@ fn matchable(keys: &[Vector], nulls_match: &[bool]) -> Option<NullBuffer> {
     strict.fold(None, |all, (key, _)| NullBuffer::union(all.as_ref(), key.logical_nulls().as_ref()))
 }
 
-fn without_nulls(key: &Vector) -> Vector {
-    key.logical_nulls().map_or_else(|| key.clone(), |nulls| key.take(&bits::rows(nulls.inner()))).flatten()
-}
-
 impl JoinTable {
     pub async fn new(
-        rows: Batch,
-        types: Vec<Type>,
+        rows: usize,
+        columns: Vec<Vector>,
         keys: &[Vector],
         nulls_match: Vec<bool>,
         task: &Task,
     ) -> Result<JoinTable> {
-        memory::reserve_for::<[u32; 3]>(rows.rows)?;
+        memory::reserve_for::<[u32; 3]>(rows)?;
         let dense = match keys {
             [key] if matches!(key.data(), Data::Int(_)) && (!nulls_match[0] || key.nulls().is_none()) => {
-                DenseKeys::of(without_nulls(key).natives())?
+                DenseKeys::of(key.without_nulls().flatten().natives())?
             }
             _ => None,
         };
@@ -59,19 +56,11 @@ impl JoinTable {
             Some(dense) => Index::Dense(Rc::new(dense)),
             None => Index::Hashed(KeyIndex::default()),
         };
-        let columns = types.into_iter().zip(rows.columns.into_iter().map(Rc::new)).collect();
-        let ids = Vec::with_capacity(rows.rows);
-        let mut table = JoinTable {
-            rows: rows.rows,
-            columns,
-            index,
-            nulls_match,
-            key_count: 0,
-            ids,
-            starts: Vec::new(),
-            members: Vec::new(),
-        };
-        for (number, keys) in Batch::new(rows.rows, keys.to_vec()).split().enumerate() {
+        let columns = columns.into_iter().map(Rc::new).collect();
+        let ids = Vec::with_capacity(rows);
+        let mut table =
+            JoinTable { rows, columns, index, nulls_match, key_count: 0, ids, starts: Vec::new(), members: Vec::new() };
+        for (number, keys) in Batch::new(rows, keys.to_vec()).split().enumerate() {
             let ids = table.number(&keys, KeyIndex::insert)?;
             table.ids.extend(ids);
             if number % 16 == 15 {
@@ -133,7 +122,7 @@ impl JoinTable {
         if let Index::Dense(keys) = &self.index {
             return Ok(exactly(keys.clone()));
         }
-        let present = without_nulls(key);
+        let present = key.without_nulls().flatten();
         let roughly = || if is_worth_hashing { Members::Roughly(Bloom::of(&present)) } else { Members::Any };
         let Data::Int(keys) = present.data() else { return Ok(filter(Value::Null, Value::Null, roughly())) };
         let (min, max) = bounds(keys);
@@ -143,10 +132,10 @@ impl JoinTable {
 
     /// A column at `rows`, which may hold [`NO_ROW`] if `is_padded`.
     pub fn take(&self, column: usize, rows: &[u32], is_padded: bool) -> Vector {
-        let (ty, values) = &self.columns[column];
+        let (values, padding) = (&self.columns[column], self.rows as u32);
         match values.data() {
-            _ if is_padded => values.take_or_null(ty, rows),
-            _ if self.rows == 1 => values.repeat(0, rows.len()),
+            _ if is_padded => self.take(column, &rows.iter().map(|row| padding.min(*row)).collect::<Vec<_>>(), false),
+            _ if values.len() == 1 => values.repeat(0, rows.len()),
             // Row numbers serve as codes, so later work on these strings is done once for each row here.
             Data::Bytes(_) => Vector::dictionary(rows.to_vec(), values),
             _ => values.take(rows),

@@ -122,6 +122,7 @@ struct Moment {
 }
 
 impl Moment {
+    #[inline]
     fn get(&self, field: Field, width: usize) -> i64 {
         let Moment { days, date: (year, month, day), time: (hour, minute, second, _), .. } = *self;
         match field {
@@ -170,8 +171,8 @@ impl Template {
                     }
                 }
                 Element::Name { field, names, width, case } => {
-                    out.extend(names[(moment.get(field, 0) - i64::from(field == Field::Month)) as usize].bytes());
-                    out.resize(width.map_or(out.len(), |width| start + width), b' ');
+                    let name = names[(moment.get(field, 0) - i64::from(field == Field::Month)) as usize].as_bytes();
+                    (0..width.unwrap_or(name.len())).for_each(|at| out.push(name.get(at).copied().unwrap_or(b' ')));
                     match case {
                         Case::Upper => out[start..].make_ascii_uppercase(),
                         Case::Lower => out[start..].make_ascii_lowercase(),

@@ -1,7 +1,8 @@
 //! The loops that functions share. They deal with encodings, NULLs and faults, so that a function
 //! only says what one row's answer is.
 //!
-//! `row` has one loop, compiled once, that calls a function for each row. `map` has loops that are
+//! `row` calls a function for each row, and is compiled once but for its innermost loop.
+//! `map` has loops that are
 //! compiled for each use and vectorize; they are kept for the few functions that are that hot.
 
 mod map;

@@ -27,6 +27,10 @@ pub struct Output {
     ends: Vec<u32>,
     len: usize,
     null_rows: Vec<u32>,
+    /// Offsets, when the values are the elements of arrays.
+    pub(super) list_ends: Vec<u32>,
+    /// The size up to which the memory budget has been checked.
+    checked: usize,
 }
 
 /// Something that a function may give as a row's answer.
@@ -79,11 +83,12 @@ impl<T: Answer> Answer for Option<T> {
 impl Output {
     pub(super) fn new(ty: &Type, rows: usize, source: Option<&Strings>) -> Output {
         let mut output = Output { source: source.map(|strings| strings.bytes.clone()), ..Output::default() };
+        (output.list_ends, output.checked) = (vec![0], 1 << 20);
         match ty {
             _ if source.is_some() => {
                 [&mut output.starts, &mut output.ends].into_iter().for_each(|all| all.reserve(rows))
             }
-            Type::String | Type::Bytes | Type::Json => output.text = StringsBuilder::with_capacity(rows, rows * 16),
+            Type::String | Type::Bytes | Type::Json => output.text = StringsBuilder::with_capacity(rows, rows * 32),
             Type::Float64 => output.floats.reserve(rows),
             Type::Numeric | Type::Interval => output.wides.reserve(rows),
             _ => output.ints.reserve(rows),
@@ -94,6 +99,17 @@ impl Output {
     #[inline]
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    /// Rows may share one long input, so the output can dwarf the arguments.
+    #[inline]
+    pub(super) fn check_growth(&mut self) -> Result<()> {
+        let written = self.text.bytes.len() + 16 * self.len;
+        if written <= self.checked {
+            return Ok(());
+        }
+        self.checked = written + written / 4;
+        memory::reserve(2 * written as u64)
     }
 
     /// Stores a value, which must not be NULL.

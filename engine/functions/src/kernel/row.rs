@@ -9,7 +9,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
 use tabquery_columns::{
-    Data, Error, Faults, Interval, Native, NullBuffer, Reason, Result, Type, Value, Vector, append_range, memory,
+    Data, Error, Faults, Interval, Native, NullBuffer, Reason, Result, Type, Value, Vector, append_range, bits,
 };
 
 /// An argument, with its buffers laid open so that reading a row needs no dispatch.
@@ -69,6 +69,7 @@ impl<'a> Row<'a> {
         self.columns.len()
     }
 
+    #[inline]
     pub fn is_null(&self, argument: usize) -> bool {
         let (flat, row) = self.locate(argument);
         flat.is_null(row)
@@ -96,6 +97,7 @@ impl<'a> Row<'a> {
         self.native(argument)
     }
 
+    #[inline]
     pub fn interval(&self, argument: usize) -> Interval {
         Interval::from_bits(self.native(argument))
     }
@@ -130,9 +132,14 @@ impl<'a> Row<'a> {
     /// Copies `part`, a slice of the first argument, to `out`.
     #[inline]
     pub fn append_part(&self, part: &[u8], out: &mut Vec<u8>) {
+        append_range(out, self.onwards(part), 0..part.len());
+    }
+
+    /// `part`, a slice of the first argument, with whatever follows it, for code that reads whole blocks.
+    #[inline]
+    pub fn onwards(&self, part: &[u8]) -> &'a [u8] {
         let source = self.columns[0].bytes;
-        let start = if part.is_empty() { 0 } else { part.as_ptr().addr() - source.as_ptr().addr() };
-        append_range(out, source, start..start + part.len());
+        source.get(part.as_ptr().addr().wrapping_sub(source.as_ptr().addr())..).unwrap_or(source)
     }
 
     /// A STRING argument. This checks the encoding, so hot functions work on [`Self::bytes`].
@@ -169,9 +176,35 @@ impl<'a> Row<'a> {
         }
     }
 
+    /// [`Self::compiled`] for a hot function: a constant is looked up once, and then stays in `kept`.
+    #[inline]
+    pub fn kept<'k, T: 'static>(
+        &self,
+        kept: &'k mut Option<Rc<T>>,
+        argument: usize,
+        compile: impl Fn(&[u8]) -> Result<T>,
+    ) -> Result<&'k T> {
+        if self.columns[argument].mask != 0 {
+            *kept = None;
+        }
+        Ok(match kept {
+            Some(known) => known,
+            None => kept.insert(self.compiled(argument, compile)?),
+        })
+    }
+
     fn compile(&self, argument: usize, compile: &dyn Fn(&[u8]) -> Compiled) -> Compiled {
         let (column, compiled) = (&self.columns[argument], self.call.memo.get(argument, self.bytes(argument), compile));
         if column.mask == 0 { column.compiled.get_or_init(|| compiled).clone() } else { compiled }
+    }
+
+    /// [`Self::zone`], as [`Self::kept`] does it.
+    #[inline]
+    pub fn kept_zone<'k>(&self, kept: &'k mut Option<Rc<Zone>>, argument: usize) -> Result<&'k Zone> {
+        if self.has(argument) {
+            return self.kept(kept, argument, Zone::parse);
+        }
+        Ok(kept.get_or_insert_with(|| self.call.environment.zone.clone()))
     }
 
     /// The time zone that an optional argument names, or else the default one.
@@ -180,8 +213,13 @@ impl<'a> Row<'a> {
     }
 }
 
-/// Stores one row's answer, or returns false for NULL.
-type Step<'s> = &'s mut dyn FnMut(&Row, &mut Output) -> Result<bool>;
+/// Stores the answers of some rows. It stops at the first that is NULL or fails, and gives that row and its error.
+type Run<'s> = &'s mut dyn for<'a> FnMut(
+    &'a Call<'a>,
+    &'a [Column<'a>],
+    Range<usize>,
+    &mut Output,
+) -> Option<(usize, Option<Error>)>;
 
 /// A way to run the loop that also visits rows with NULL arguments.
 pub struct Rows<'a> {
@@ -221,31 +259,58 @@ impl Call<'_> {
 
     /// A part of the first argument for each row, which is not copied.
     pub fn slices(&self, mut cut: impl for<'r> FnMut(&Row<'r>) -> Result<Option<&'r [u8]>>) -> Result<Vector> {
-        self.strict().run(true, &mut |row, output| Ok(cut(row)?.map(|slice| output.push_slice(slice)).is_some()))
+        self.strict().each(true, |row, output| Ok(cut(row)?.map(|slice| output.push_slice(slice)).is_some()))
     }
 
     /// An array for each row, whose elements are pushed to the output. The answer is false for NULL.
-    pub fn lists(&self, mut fill: impl FnMut(&Row, &mut Output) -> Result<bool>) -> Result<Vector> {
-        self.strict().run(false, &mut fill)
+    pub fn lists(&self, fill: impl FnMut(&Row, &mut Output) -> Result<bool>) -> Result<Vector> {
+        self.strict().lists(false, fill)
     }
 
     /// [`Self::lists`] of parts of the first argument.
-    pub fn slice_lists(&self, mut fill: impl FnMut(&Row, &mut Output) -> Result<bool>) -> Result<Vector> {
-        self.strict().run(true, &mut fill)
+    pub fn slice_lists(&self, fill: impl FnMut(&Row, &mut Output) -> Result<bool>) -> Result<Vector> {
+        self.strict().lists(true, fill)
     }
 }
 
 impl Rows<'_> {
     pub fn rows<A: Answer>(self, mut answer: impl FnMut(&Row) -> Result<A>) -> Result<Vector> {
-        self.run(false, &mut |row, output| Ok(answer(row)?.store(output)))
+        self.each(false, |row, output| Ok(answer(row)?.store(output)))
     }
 
     pub fn texts<A: Answer>(self, mut write: impl FnMut(&Row, &mut Vec<u8>) -> Result<A>) -> Result<Vector> {
-        self.run(false, &mut |row, output| Ok(write(row, output.text())?.store(output)))
+        self.each(false, |row, output| {
+            let answer = write(row, output.text())?;
+            output.check_growth().map(|()| answer.store(output))
+        })
+    }
+
+    /// An array for each row, whose elements are pushed to the output. The answer is false for NULL.
+    pub fn lists(self, slices_first: bool, mut fill: impl FnMut(&Row, &mut Output) -> Result<bool>) -> Result<Vector> {
+        self.each(slices_first, |row, output| {
+            let is_stored = fill(row, output)?;
+            output.check_growth()?;
+            output.list_ends.extend(is_stored.then_some(output.len() as u32));
+            Ok(is_stored)
+        })
+    }
+
+    /// `step` stores one row's answer, or returns false for NULL. Only this innermost loop is compiled for each use.
+    #[inline]
+    fn each(self, slices_first: bool, mut step: impl FnMut(&Row, &mut Output) -> Result<bool>) -> Result<Vector> {
+        self.run(slices_first, &mut |call, columns, rows, output| {
+            for index in rows {
+                match step(&Row { call, columns, index }, output) {
+                    Ok(true) => {}
+                    outcome => return Some((index, outcome.err())),
+                }
+            }
+            None
+        })
     }
 
     #[inline(never)]
-    pub fn run(self, slices_first: bool, step: Step) -> Result<Vector> {
+    fn run(self, slices_first: bool, answer: Run) -> Result<Vector> {
         let Rows { call, visited } = self;
         let decode = |vector: &Vector| if vector.as_constant().is_some() { vector.clone() } else { vector.flatten() };
         let vectors: Vec<Vector> = call.args.iter().map(decode).collect();
@@ -253,40 +318,29 @@ impl Rows<'_> {
         let element: Option<&Type> = call.result.element();
         let source = slices_first.then(|| columns[0].flat.strings());
         let mut output = Output::new(element.unwrap_or(call.result), call.len, source);
-        let (mut offsets, mut null_lists) = (vec![0], Vec::new());
-        let mut faults: Vec<(usize, Error)> = Vec::new();
-        let mut row = Row { call, columns: &columns, index: 0 };
-        let mut checked_text = 1 << 20;
-        for index in 0..call.len {
-            row.index = index;
-            let is_visited = visited.as_ref().is_none_or(|visited| visited.is_valid(index));
-            let is_stored = is_visited
-                && match step(&row, &mut output) {
-                    Ok(is_stored) => is_stored,
-                    Err(error) if error.reason() == Reason::ResourcesExceeded => return Err(error),
-                    Err(error) => {
-                        faults.push((index, error));
-                        false
-                    }
-                };
-            if element.is_some() {
-                offsets.push(output.len() as u32);
-                if !is_stored {
-                    output.discard_text();
-                    null_lists.push(index as u32);
-                }
-            } else if !is_stored {
+        let (mut null_lists, mut faults) = (Vec::new(), Vec::<(usize, Error)>::new());
+        let mut skipped =
+            visited.map(|visited| bits::rows(&!visited.inner())).unwrap_or_default().into_iter().peekable();
+        let mut start = 0;
+        while start < call.len {
+            let end = skipped.peek().map_or(call.len, |row| *row as usize);
+            let (null_row, error) = answer(call, &columns, start..end, &mut output).unwrap_or((end, None));
+            match error {
+                Some(error) if error.reason() == Reason::ResourcesExceeded => return Err(error),
+                error => faults.extend(error.map(|error| (null_row, error))),
+            }
+            if null_row < call.len && element.is_some() {
+                output.discard_text();
+                output.list_ends.push(output.len() as u32);
+                null_lists.push(null_row as u32);
+            } else if null_row < call.len {
                 output.push_null(call.result);
             }
-            // Rows may share one long input, so the output can dwarf the arguments.
-            let written = output.text().len() + 16 * output.len();
-            if written > checked_text {
-                memory::reserve(2 * written as u64)?;
-                checked_text = written + written / 4;
-            }
+            skipped.next_if_eq(&(null_row as u32));
+            start = null_row + 1;
         }
         let result = match element {
-            Some(element) => list_vector(offsets, output.finish(element), &null_lists),
+            Some(element) => list_vector(std::mem::take(&mut output.list_ends), output.finish(element), &null_lists),
             None => output.finish(call.result),
         };
         Ok(if faults.is_empty() { result } else { result.with_faults(Faults::from_iter(faults)) })

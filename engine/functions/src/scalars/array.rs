@@ -58,13 +58,13 @@ pub const FUNCTIONS: &[Scalar] = &[
         names: &["ARRAY_FIRST"],
         doc: "The first element. It is an error if there is none.",
         examples: &[("ARRAY_FIRST([10, 20])", "10")],
-        overloads: &[fallible("ARRAY<T> -> T", |call| pick(call, &|row| end_element(row.span(0).next(), "first")))],
+        overloads: &[fallible("ARRAY<T> -> T", |call| pick(call, |row| end_element(row.span(0).next(), "first")))],
     },
     Scalar {
         names: &["ARRAY_LAST"],
         doc: "The last element. It is an error if there is none.",
         examples: &[("ARRAY_LAST([10, 20])", "20")],
-        overloads: &[fallible("ARRAY<T> -> T", |call| pick(call, &|row| end_element(row.span(0).next_back(), "last")))],
+        overloads: &[fallible("ARRAY<T> -> T", |call| pick(call, |row| end_element(row.span(0).next_back(), "last")))],
     },
     Scalar {
         names: &["ARRAY_SLICE"],
@@ -101,7 +101,7 @@ fn elements_of(arrays: &Vector) -> &Rc<Vector> {
 }
 
 /// The element at the place that `place` gives for each row.
-fn pick(call: &Call, place: &dyn Fn(&Row) -> Result<Option<usize>>) -> Result<Vector> {
+fn pick(call: &Call, place: impl Fn(&Row) -> Result<Option<usize>>) -> Result<Vector> {
     let places = call.giving(&Type::Int64).rows(|row| Ok(place(row)?.map(|place| place as i64)))?;
     let slots = places.natives::<i64>().iter().enumerate();
     let rows: Vec<u32> = slots.map(|(row, place)| if places.is_null(row) { NO_ROW } else { *place as u32 }).collect();
@@ -110,7 +110,7 @@ fn pick(call: &Call, place: &dyn Fn(&Row) -> Result<Option<usize>>) -> Result<Ve
 
 fn subscript(call: &Call, first: i64) -> Result<Vector> {
     let is_safe = call.name.starts_with("SAFE_");
-    pick(call, &|row| match usize::try_from(row.int(1).saturating_sub(first)).ok().and_then(|at| row.span(0).nth(at)) {
+    pick(call, |row| match usize::try_from(row.int(1).saturating_sub(first)).ok().and_then(|at| row.span(0).nth(at)) {
         None if !is_safe => {
             let index = row.int(1);
             fail!("Array index {index} is out of bounds ({})", if index < first { "underflow" } else { "overflow" })

@@ -90,6 +90,10 @@ fn shift(call: &Call, direction: i64) -> Result<Vector> {
         distance => Ok(distance),
     };
     if *call.result == Type::Int64 {
+        if let Some(distance @ 0..64) = call.constant_int(1) {
+            let (left, right) = if direction > 0 { (distance, 0) } else { (0, distance) };
+            return call.map(|value: i64| ((value as u64) << left >> right) as i64);
+        }
         return call.rows(|row| {
             let (bits, distance) = (row.int(0) as u64, distance(row)?.min(64) as u32);
             Ok(if direction > 0 { bits.unbounded_shl(distance) } else { bits.unbounded_shr(distance) } as i64)

@@ -176,13 +176,14 @@ fn cast_temporal(call: &Call) -> Result<Vector> {
             _ => call.map_checked(|value| moved(value, |micros| micros)),
         }
     });
+    let mut zone = None;
     let exact = |row: &Row| {
         let local = match from {
             Type::Date => row.int(0) * MICROS_PER_DAY,
-            Type::Timestamp => row.zone(1)?.to_local(row.int(0)),
+            Type::Timestamp => row.kept_zone(&mut zone, 1)?.to_local(row.int(0)),
             _ => row.int(0),
         };
-        let micros = if *to == Type::Timestamp { row.zone(1)?.to_timestamp(local) } else { local };
+        let micros = if *to == Type::Timestamp { row.kept_zone(&mut zone, 1)?.to_timestamp(local) } else { local };
         match to {
             Type::Time => Ok(civil::split(micros).1),
             _ if !civil::is_moment(micros) => fail!("{} is out of range for {to}", text::literal(from, &row.value(0))),

@@ -4,7 +4,7 @@ use super::arithmetic::swapped;
 use super::prelude::*;
 use crate::kernel::Operand;
 use std::cmp::Ordering;
-use tabquery_columns::{BooleanBuffer, Data, Native, NullBuffer, Strings, bits};
+use tabquery_columns::{BooleanBuffer, Data, Native, NullBuffer, Ranges, Strings, bits};
 
 const EQUALITY: &str = "EQUATABLE, EQUATABLE -> BOOL";
 const ORDER: &str = "ORDERED, ORDERED -> BOOL";
@@ -183,7 +183,12 @@ fn compare_strings(call: &Call, test: Test) -> BooleanBuffer {
     let lefts = left.strings();
     if let Some(right) = call.constant_bytes(1) {
         return match test {
-            Test::Equal => test_strings(lefts, |left| same_bytes(left, right)),
+            Test::Equal => {
+                let (Ranges { starts, ends }, length) = (&lefts.ranges, right.len() as u32);
+                let mut rows = bits::rows(&bits::collect_pairs(starts, ends, |start, end| end - start == length));
+                rows.retain(|row| same_bytes(lefts.get(*row as usize), right));
+                bits::from_rows(&rows, call.len)
+            }
             _ => test_strings(lefts, |left| test.accepts(order_bytes(left, right))),
         };
     }

@@ -4,7 +4,7 @@ use super::arithmetic::operation;
 use super::prelude::*;
 use super::time::{shift::add_interval, unit_of};
 use crate::kernel::Bounds;
-use tabquery_columns::{Interval, MICROS_PER_DAY, memory};
+use tabquery_columns::{BooleanBuffer, Data, Interval, MICROS_PER_DAY, bits, memory};
 
 pub const FUNCTIONS: &[Scalar] = &[
     Scalar {
@@ -35,7 +35,8 @@ pub const FUNCTIONS: &[Scalar] = &[
         overloads: &[
             total("RANGE<T>, RANGE<T> -> BOOL", |call| call.rows(|row| Ok(intersection(row) == row.bounds(1)))),
             total("RANGE<T>, T -> BOOL", |call| {
-                call.rows(|row| Ok((row.bounds(0).start..row.bounds(0).end).contains(&row.int(1))))
+                let ([starts, ends], points) = (bounds_of(&call.args[0]), call.args[1].flatten());
+                verdicts(call, &!&is_before(&points, &starts) & &is_before(&points, &ends))
             }),
         ],
     },
@@ -44,7 +45,9 @@ pub const FUNCTIONS: &[Scalar] = &[
         doc: "Whether two ranges have a value in common.",
         examples: &[("RANGE_OVERLAPS(RANGE(NULL, DATE '2024-02-01'), RANGE(DATE '2024-02-01', NULL))", "false")],
         overloads: &[total("RANGE<T>, RANGE<T> -> BOOL", |call| {
-            call.rows(|row| Ok(intersection(row)).map(|common| common.start < common.end))
+            let ([left_starts, left_ends], [right_starts, right_ends]) =
+                (bounds_of(&call.args[0]), bounds_of(&call.args[1]));
+            verdicts(call, &is_before(&left_starts, &right_ends) & &is_before(&right_starts, &left_ends))
         })],
     },
     Scalar {
@@ -72,7 +75,31 @@ pub const FUNCTIONS: &[Scalar] = &[
     },
 ];
 
+/// The starts and the ends, with the extremes of `i64` for unbounded ones.
+fn bounds_of(ranges: &Vector) -> [Vector; 2] {
+    [(0, i64::MIN), (1, i64::MAX)].map(|(at, unbounded)| {
+        let ends = ranges.field(at).flatten();
+        let Some(nulls) = ends.nulls() else { return ends };
+        let filled =
+            ends.natives().iter().zip(nulls).map(|(end, is_bounded)| if is_bounded { *end } else { unbounded });
+        filled.collect::<Vec<i64>>().into()
+    })
+}
+
+fn is_before(left: &Vector, right: &Vector) -> BooleanBuffer {
+    bits::collect_pairs(left.natives::<i64>(), right.natives::<i64>(), |left, right| left < right)
+}
+
+fn verdicts(call: &Call, passed: BooleanBuffer) -> Result<Vector> {
+    Ok(Vector::new(Data::Bool(passed), call.nulls()))
+}
+
 fn make(call: &Call) -> Result<Vector> {
+    let unchecked = Vector::structure(call.len, call.args.iter().map(Vector::flatten).collect(), None);
+    let [starts, ends] = bounds_of(&unchecked);
+    if is_before(&starts, &ends).count_set_bits() == call.len {
+        return Ok(unchecked);
+    }
     let bound = |row: &Row, at, unbounded| if row.is_null(at) { unbounded } else { row.int(at) };
     call.strict_in(0).rows(|row| Bounds::checked(bound(row, 0, i64::MIN), bound(row, 1, i64::MAX)))
 }

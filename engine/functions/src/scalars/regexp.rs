@@ -20,7 +20,8 @@ pub const FUNCTIONS: &[Scalar] = &[
             ("REGEXP_CONTAINS('a', '(')", "error: Cannot parse"),
         ],
         overloads: &[fallible("STRING|BYTES, STRING|BYTES -> BOOL", |call| {
-            call.rows(|row| Ok(pattern(row)?.is_match(row.bytes(0))))
+            let mut kept = None;
+            call.rows(|row| Ok(pattern(row, &mut kept)?.is_match(row.bytes(0))))
         })
         .refined(check_literal)],
     },
@@ -32,7 +33,8 @@ pub const FUNCTIONS: &[Scalar] = &[
             (r"REGEXP_EXTRACT('1 2 3', r'\d', 2, 2)", r#""3""#),
         ],
         overloads: &[fallible("STRING|BYTES, STRING|BYTES, INT64?, INT64? -> STRING|BYTES", |call| {
-            call.slices(|row| Ok(occurrence(row)?.map(|found| &row.bytes(0)[found])))
+            let mut kept = None;
+            call.slices(|row| Ok(occurrence(row, &mut kept)?.map(|found| &row.bytes(0)[found])))
         })],
     },
     Scalar {
@@ -40,9 +42,10 @@ pub const FUNCTIONS: &[Scalar] = &[
         doc: "Every match, or the one group of each.",
         examples: &[(r"REGEXP_EXTRACT_ALL('123456', r'\d(\d)\d')", r#"["2", "5"]"#)],
         overloads: &[fallible("STRING|BYTES, STRING|BYTES -> ARRAY<STRING|BYTES>", |call| {
+            let mut kept = None;
             call.slice_lists(|row, output| {
-                let (text, pattern) = (row.bytes(0), extractor(row)?);
-                extracts(&pattern, text, Units::of(&call.types[0]))
+                let (text, pattern) = (row.bytes(0), extractor(row, &mut kept)?);
+                extracts(pattern, text, Units::of(&call.types[0]))
                     .for_each(|found| output.push_slice(&text[found.unwrap_or(0..0)]));
                 Ok(true)
             })
@@ -81,12 +84,13 @@ fn check_literal(arguments: &[Argument], resolved: &mut Resolved, can_fail: &mut
 }
 
 #[inline]
-fn pattern(row: &Row) -> Result<Rc<Pattern>> {
-    row.compiled(1, |text| compile(text, &row.call.types[1]))
+fn pattern<'k>(row: &Row, kept: &'k mut Option<Rc<Pattern>>) -> Result<&'k Pattern> {
+    row.kept(kept, 1, |text| compile(text, &row.call.types[1]))
 }
 
-fn extractor(row: &Row) -> Result<Rc<Pattern>> {
-    match pattern(row)? {
+#[inline]
+fn extractor<'k>(row: &Row, kept: &'k mut Option<Rc<Pattern>>) -> Result<&'k Pattern> {
+    match pattern(row, kept)? {
         pattern if pattern.group_count() <= 1 => Ok(pattern),
         _ => fail!("Regular expressions passed into extraction functions must not have more than 1 capturing group"),
     }
@@ -108,23 +112,23 @@ fn extracts<'a>(pattern: &'a Pattern, text: &'a [u8], units: Units) -> impl Iter
 }
 
 /// What the third and fourth arguments ask for: an occurrence, from a position.
-fn occurrence(row: &Row) -> Result<Option<Range<usize>>> {
+fn occurrence(row: &Row, kept: &mut Option<Rc<Pattern>>) -> Result<Option<Range<usize>>> {
     let (pattern, units, position, wanted) =
-        (extractor(row)?, Units::of(&row.call.types[0]), row.int_or(2, 1), row.int_or(3, 1));
+        (extractor(row, kept)?, Units::of(&row.call.types[0]), row.int_or(2, 1), row.int_or(3, 1));
     if position < 1 || wanted < 1 {
         fail!("{} must be positive", if position < 1 { "Position" } else { "Occurrence" });
     }
     let (skipped, text) = units.split(row.bytes(0), position - 1);
-    let found = extracts(&pattern, text, units).nth(usize::try_from(wanted - 1).unwrap_or(usize::MAX)).flatten();
+    let found = extracts(pattern, text, units).nth(usize::try_from(wanted - 1).unwrap_or(usize::MAX)).flatten();
     Ok(found
         .filter(|_| position == 1 || !text.is_empty())
         .map(|found| found.start + skipped.len()..found.end + skipped.len()))
 }
 
 fn position(call: &Call) -> Result<Vector> {
-    let units = Units::of(&call.types[0]);
+    let (units, mut kept) = (Units::of(&call.types[0]), None);
     call.rows(|row| {
-        let found = occurrence(row)?.filter(|_| !row.bytes(1).is_empty() && !row.bytes(0).is_empty());
+        let found = occurrence(row, &mut kept)?.filter(|_| !row.bytes(1).is_empty() && !row.bytes(0).is_empty());
         let offset = match row.int_or(4, 0) {
             0 => found.map(|found| found.start),
             1 => found.map(|found| found.end),
@@ -150,9 +154,10 @@ fn replacement(text: &[u8]) -> Result<Vec<(Vec<u8>, Option<usize>)>> {
 }
 
 fn replace(call: &Call) -> Result<Vector> {
-    let units = Units::of(&call.types[0]);
+    let (units, mut kept, mut kept_pieces) = (Units::of(&call.types[0]), None, None);
     call.texts(|row, out| {
-        let (text, pattern, pieces) = (row.bytes(0), pattern(row)?, row.compiled(2, replacement)?);
+        let (text, pattern) = (row.bytes(0), pattern(row, &mut kept)?);
+        let pieces = row.kept(&mut kept_pieces, 2, replacement)?;
         let last_group = pieces.iter().filter_map(|piece| piece.1).max();
         if let Some(group) = last_group.filter(|group| *group > pattern.group_count()) {
             fail!("Invalid REGEXP_REPLACE pattern: it asks for group {group}, which the regular expression lacks");
@@ -166,7 +171,7 @@ fn replace(call: &Call) -> Result<Vector> {
             row.append_part(&text[copied.replace(found.end).unwrap_or(0)..found.start], out);
             for (run, group) in pieces.iter() {
                 make_room(out, run.len() + found.len())?;
-                out.extend(run);
+                run.iter().for_each(|byte| out.push(*byte));
                 row.append_part(&text[group.and_then(|group| pattern.group(group)).unwrap_or(0..0)], out);
             }
         }
@@ -201,8 +206,9 @@ fn type_groups(arguments: &[Argument], resolved: &mut Resolved, _: &mut bool) ->
 /// Makes a struct of each group's text, and casts that.
 fn groups(call: &Call) -> Result<Vector> {
     let group = |index: usize| {
+        let mut kept = None;
         call.giving(&call.types[0]).slices(|row| {
-            let (text, pattern) = (row.bytes(0), pattern(row)?);
+            let (text, pattern) = (row.bytes(0), pattern(row, &mut kept)?);
             Ok(pattern.find(text, 0, true).and_then(|_| Some(&text[pattern.group(index)?])))
         })
     };

@@ -77,7 +77,24 @@ pub fn float_of_numeric(units: i128) -> f64 {
 
 #[inline]
 pub fn write_int(out: &mut Vec<u8>, value: i64) {
-    out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
+    match u32::try_from(value) {
+        Ok(small @ ..100_000_000) => write_digits(out, small, 1),
+        _ => out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes()),
+    }
+}
+
+/// From `width` to eight digits, worked out side by side in one word and written without a call.
+#[inline]
+fn write_digits(out: &mut Vec<u8>, value: u32, width: usize) {
+    let fours = u64::from(value / 10_000) | u64::from(value % 10_000) << 32;
+    let hundreds = (fours * 10_486) >> 20 & 0x7f_0000_007f;
+    let twos = hundreds | (fours - 100 * hundreds) << 16;
+    let tens = (twos * 103) >> 10 & 0x000f_000f_000f_000f;
+    let digits = tens | (twos - 10 * tens) << 8;
+    let dropped = (digits.trailing_zeros() as usize / 8).min(8 - width.max(1));
+    let end = out.len() + 8 - dropped;
+    out.extend_from_slice(&((digits | 0x3030_3030_3030_3030) >> (8 * dropped)).to_le_bytes());
+    out.truncate(end);
 }
 
 /// Writes a number that is not negative, with zeros in front to fill `width`.
@@ -85,10 +102,7 @@ pub fn write_int(out: &mut Vec<u8>, value: i64) {
 pub fn write_padded(out: &mut Vec<u8>, value: i64, width: usize) {
     match value {
         0..100 if width == 2 => out.extend_from_slice(&[b'0' + value as u8 / 10, b'0' + value as u8 % 10]),
-        0..10_000 if width == 4 => {
-            let digit = |unit: u32| b'0' + (value as u32 / unit % 10) as u8;
-            out.extend_from_slice(&[digit(1000), digit(100), digit(10), digit(1)]);
-        }
+        0..100_000_000 if width <= 8 => write_digits(out, value as u32, width),
         _ => write_any_padded(out, value, width),
     }
 }

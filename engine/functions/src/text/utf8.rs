@@ -7,12 +7,15 @@ pub fn starts_character(byte: u8) -> bool {
 
 #[inline]
 pub fn count(text: &[u8]) -> usize {
-    text.iter().filter(|byte| starts_character(**byte)).count()
+    if text.is_ascii() { text.len() } else { text.iter().filter(|byte| starts_character(**byte)).count() }
 }
 
 /// The offset after the first `characters`, or the length if there are fewer.
 #[inline]
 pub fn skip(text: &[u8], characters: usize) -> usize {
+    if text[..characters.min(text.len())].is_ascii() {
+        return characters.min(text.len());
+    }
     let starts = text.iter().enumerate().filter(|(_, byte)| starts_character(**byte));
     starts.map(|(at, _)| at).nth(characters).unwrap_or(text.len())
 }

@@ -3,10 +3,12 @@
 pub(crate) mod constants;
 pub(crate) mod ctes;
 pub(crate) mod filters;
+mod grouping_sets;
 mod joins;
 pub(crate) mod projections;
 mod subqueries;
 mod top_n;
+mod top_per_group;
 pub(crate) mod unused;
 
 use tabquery_columns::Result;
@@ -25,6 +27,7 @@ pub struct Rule {
 }
 
 pub const RULES: &[Rule] = &[
+    grouping_sets::ROLL_UP_GROUPS,
     ctes::INLINE_CTES,
     projections::MERGE_PROJECTIONS,
     constants::FOLD_CONSTANTS,
@@ -34,10 +37,12 @@ pub const RULES: &[Rule] = &[
     joins::REORDER_JOINS,
     joins::CHOOSE_BUILD_SIDE,
     top_n::TOP_N,
+    top_per_group::TOP_N_PER_GROUP,
 ];
 
 /// Filters move before subqueries become joins, so that those start from few rows, and again after.
 pub(crate) const SCHEDULE: &[Rule] = &[
+    grouping_sets::ROLL_UP_GROUPS,
     ctes::INLINE_CTES,
     projections::MERGE_PROJECTIONS,
     constants::FOLD_CONSTANTS,
@@ -50,4 +55,5 @@ pub(crate) const SCHEDULE: &[Rule] = &[
     joins::REORDER_JOINS,
     joins::CHOOSE_BUILD_SIDE,
     top_n::TOP_N,
+    top_per_group::TOP_N_PER_GROUP,
 ];

@@ -202,7 +202,7 @@ pub fn subscript(call: &Call) -> Result<Vector> {
 
 fn keys(call: &Call) -> Result<Vector> {
     let (depth_at, mode_at) = (call.position("max_depth"), call.position("mode"));
-    call.strict_in(1).run(false, &mut |row, output| {
+    call.strict_in(1).lists(false, |row, output| {
         let depth = if row.has(depth_at) && row.is_null(depth_at) { i64::MAX } else { row.int_or(depth_at, i64::MAX) };
         if depth < 1 {
             fail!("max_depth must be positive.");

@@ -8,6 +8,7 @@ use crate::scalars::cast::cast;
 use crate::scalars::prelude::*;
 use crate::text::lossy;
 use hashbrown::HashMap;
+use tabquery_columns::{COPY_BLOCK, Data, Ranges, Strings, copy_range, memory};
 
 const PAD: &str = "STRING|BYTES, INT64, STRING|BYTES? -> STRING|BYTES";
 const SUBSTITUTE: &str = "STRING|BYTES, STRING|BYTES, STRING|BYTES -> STRING|BYTES";
@@ -90,9 +91,23 @@ pub const FUNCTIONS: &[Scalar] = &[
 fn concat(call: &Call) -> Result<Vector> {
     let as_text = |at: usize| cast(&Call { args: &call.args[at..=at], types: &call.types[at..], ..*call });
     let args = (0..call.args.len()).map(as_text).collect::<Result<Vec<_>>>()?;
-    Call { args: &args, ..*call }.texts(|row, out| {
-        (0..row.count()).try_for_each(|at| make_room(out, row.span(at).len()).map(|()| row.append(at, out)))
-    })
+    let flats: Vec<Vector> = args.iter().map(Vector::flatten).collect();
+    let size: u64 = flats.iter().map(|flat| flat.strings().ranges.total()).sum();
+    memory::reserve(size)?;
+    let parts: Vec<(&[u32], &[u32], &[u8])> = flats
+        .iter()
+        .map(Vector::strings)
+        .map(|part| (&part.ranges.starts[..], &part.ranges.ends[..], part.bytes.as_slice()))
+        .collect();
+    let (mut bytes, mut offsets, mut end) = (vec![0; size as usize + COPY_BLOCK], vec![0; call.len + 1], 0);
+    for (row, offset) in offsets[1..].iter_mut().enumerate() {
+        for (starts, ends, source) in &parts {
+            end = copy_range(&mut bytes, end, source, starts[row] as usize..ends[row] as usize);
+        }
+        *offset = end as u32;
+    }
+    let strings = Strings { ranges: Ranges::from_offsets(offsets), bytes: bytes.into() };
+    Ok(Vector::new(Data::Bytes(strings), Call { args: &flats, ..*call }.nulls()))
 }
 
 /// With a literal format, a mistake is found before the query runs, and a bare NULL takes its specifier's type.
@@ -109,7 +124,8 @@ fn check_format(arguments: &[Argument], resolved: &mut Resolved, _: &mut bool) -
 
 fn format(call: &Call) -> Result<Vector> {
     let compile = |format: &[u8]| Template::parse(format)?.checked(&call.types[1..]);
-    call.strict_in(1).texts(|row, out| row.compiled(0, compile)?.write(out, row))
+    let mut template = None;
+    call.strict_in(1).texts(|row, out| row.kept(&mut template, 0, compile)?.write(out, row))
 }
 
 /// BigQuery's limit on what REPEAT, LPAD and RPAD make.
@@ -154,9 +170,10 @@ fn pad(call: &Call) -> Result<Vector> {
 }
 
 fn replace(call: &Call) -> Result<Vector> {
+    let mut kept = None;
     call.texts(|row, out| {
-        let (mut rest, needle) = (row.bytes(0), row.compiled(1, Needle::new)?);
-        while let Some(at) = needle.find(rest).filter(|_| needle.size() > 0) {
+        let (mut rest, needle) = (row.bytes(0), row.kept(&mut kept, 1, Needle::new)?);
+        while let Some(at) = needle.find(row, rest).filter(|_| needle.size() > 0) {
             make_room(out, row.span(2).len())?;
             row.append_part(&rest[..at], out);
             row.append(2, out);

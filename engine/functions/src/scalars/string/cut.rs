@@ -110,15 +110,16 @@ fn trim(call: &Call) -> Result<Vector> {
 }
 
 fn split(call: &Call) -> Result<Vector> {
-    let (units, comma) = (Units::of(&call.types[0]), Needle::new(b",").map(std::rc::Rc::new)?);
+    let (units, comma) = (Units::of(&call.types[0]), Needle::new(b",")?);
+    let mut given = None;
     call.slice_lists(|row, output| {
         let (mut rest, delimiter) =
-            (row.bytes(0), if row.has(1) { row.compiled(1, Needle::new)? } else { comma.clone() });
+            (row.bytes(0), if row.has(1) { row.kept(&mut given, 1, Needle::new)? } else { &comma });
         if delimiter.size() == 0 && !rest.is_empty() {
             units.each(rest).for_each(|unit| output.push_slice(unit));
             return Ok(true);
         }
-        while let Some(at) = delimiter.find(rest).filter(|_| !rest.is_empty()) {
+        while let Some(at) = delimiter.find(row, rest).filter(|_| !rest.is_empty()) {
             output.push_slice(&rest[..at]);
             rest = &rest[at + delimiter.size()..];
         }

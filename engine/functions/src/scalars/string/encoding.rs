@@ -3,6 +3,7 @@
 use crate::format::binary::{Codec, HEX};
 use crate::scalars::prelude::*;
 use crate::text::{lossy, utf8};
+use tabquery_columns::{Data, Ranges, Strings};
 
 pub const FUNCTIONS: &[Scalar] = &[
     Scalar {
@@ -74,7 +75,7 @@ pub const FUNCTIONS: &[Scalar] = &[
         names: &["TO_HEX"],
         doc: "Bytes as hexadecimal digits.",
         examples: &[(r"TO_HEX(b'\x00\xab')", r#""00ab""#)],
-        overloads: &[total("BYTES -> STRING", |call| encode(call, &HEX))],
+        overloads: &[total("BYTES -> STRING", to_hex)],
     },
     Scalar {
         names: &["FROM_HEX"],
@@ -124,6 +125,15 @@ fn from_codes(call: &Call, push: fn(&mut Vec<u8>, i64) -> Result<()>) -> Result<
         }
         Ok(Some(()))
     })
+}
+
+/// Rows that lie end to end are encoded in one go.
+fn to_hex(call: &Call) -> Result<Vector> {
+    let packed = Vector::concat(&Type::Bytes, &[call.args[0].flatten()])?;
+    let (strings, mut digits) = (packed.strings(), Vec::new());
+    HEX.encode(&mut digits, &strings.bytes)?;
+    let offsets: Vec<u32> = [0].iter().chain(strings.ranges.ends.iter()).map(|end| 2 * end).collect();
+    Ok(Vector::new(Data::Bytes(Strings { ranges: Ranges::from_offsets(offsets), bytes: digits.into() }), call.nulls()))
 }
 
 fn encode(call: &Call, codec: &Codec) -> Result<Vector> {

@@ -5,6 +5,7 @@ use crate::scalars::comparison::{same_bytes, test_strings};
 use crate::scalars::prelude::*;
 use memchr::memmem::{self, Finder};
 use tabquery_columns::Data;
+use wide::u8x16;
 
 const TEST: &str = "STRING|BYTES, STRING|BYTES -> BOOL";
 
@@ -76,12 +77,32 @@ impl Needle {
         self.0.needle().len()
     }
 
+    /// Its first place in `text`, which is a slice of `row`'s first argument.
     #[inline]
-    pub fn find(&self, text: &[u8]) -> Option<usize> {
-        match self.0.needle() {
-            [byte] => memchr::memchr(*byte, text),
-            _ => self.0.find(text),
+    pub fn find(&self, row: &Row, text: &[u8]) -> Option<usize> {
+        const SHORT: usize = 128;
+        let (needle, padded) = (self.0.needle(), row.onwards(text));
+        let is_short = text.len() <= SHORT && padded.len() >= text.len() + 16;
+        let (Some(first), Some(last), true) = (needle.first(), needle.last(), is_short) else {
+            return self.0.find(text);
+        };
+        // The library falls back to a byte at a time on short text, as it may not read past the end.
+        let (places, mut start) = ((text.len() + 1).checked_sub(needle.len())?, 0);
+        while start < places {
+            let equal = |at: usize, byte: u8| {
+                Some(u8x16::from(*padded.get(at..)?.first_chunk::<16>()?).simd_eq(u8x16::splat(byte)))
+            };
+            let mut candidates = (equal(start, *first)? & equal(start + needle.len() - 1, *last)?).to_bitmask();
+            while candidates != 0 {
+                let at = start + candidates.trailing_zeros() as usize;
+                if at >= places || needle.len() <= 2 || same_bytes(&text[at..at + needle.len()], needle) {
+                    return (at < places).then_some(at);
+                }
+                candidates &= candidates - 1;
+            }
+            start += 16;
         }
+        None
     }
 }
 
@@ -100,17 +121,17 @@ fn test(call: &Call, passes: impl Fn(&[u8], &[u8]) -> bool) -> Result<Vector> {
 }
 
 fn position(call: &Call) -> Result<Vector> {
-    let units = Units::of_first(call);
+    let (units, mut needle) = (Units::of_first(call), None);
     call.rows(|row| {
         let (text, start, occurrence) = (row.bytes(0), row.int_or(2, 1), row.int_or(3, 1));
         let found = match (start, occurrence) {
             (0, _) => fail!("Position must be non-zero"),
             (_, ..1) => fail!("Occurrence must be positive"),
-            (1, _) => find_forwards(text, &*row.compiled(1, Needle::new)?, 0, occurrence, units),
-            _ if start.unsigned_abs() > units.count(text) as u64 => None,
+            (1, 1) => row.kept(&mut needle, 1, Needle::new)?.find(row, text),
+            _ if start != 1 && start.unsigned_abs() > units.count(text) as u64 => None,
             (1.., _) => find_forwards(
-                text,
-                &*row.compiled(1, Needle::new)?,
+                row,
+                row.kept(&mut needle, 1, Needle::new)?,
                 units.split(text, start - 1).0.len(),
                 occurrence,
                 units,
@@ -122,9 +143,9 @@ fn position(call: &Call) -> Result<Vector> {
 }
 
 /// Occurrences may overlap.
-#[inline]
-fn find_forwards(text: &[u8], needle: &Needle, from: usize, occurrence: i64, units: Units) -> Option<usize> {
-    let find = |from: usize| Some(from + needle.find(&text[from..])?);
+fn find_forwards(row: &Row, needle: &Needle, from: usize, occurrence: i64, units: Units) -> Option<usize> {
+    let text = row.bytes(0);
+    let find = |from: usize| Some(from + needle.find(row, &text[from..])?);
     (1..occurrence).try_fold(find(from)?, |at, _| find(at + units.each(&text[at..]).next()?.len()))
 }
 

@@ -134,16 +134,28 @@ fn by_steps(call: &Call, sign: i64, part: Part) -> Result<Vector> {
         Error::query(format!("{verb} {count} {part} {to} {} causes overflow", text::literal(ty, &row.value(0))))
     };
     let careful = || call.rows(|row| moved(row.int(0), row.int(1)).ok_or_else(|| failure(row)));
-    call.zip_checked(|value, count| doubted(moved(value, count))).map_or_else(careful, Ok)
+    let (first, last) =
+        if unit > 1 { (civil::MIN_DATE, civil::MAX_DATE) } else { (civil::MIN_MICROS, civil::MAX_MICROS) };
+    let unchecked = match is_monthly {
+        true => call.zip_checked(|value, count| doubted(moved(value, count))),
+        false => call.zip_checked(|value: i64, count: i64| {
+            let moved = value.wrapping_add(count.wrapping_mul(step));
+            let within = |value: i64, least: i64, most: i64| value.wrapping_sub(least) | most.wrapping_sub(value);
+            (moved, within(count, -limit, limit) | within(moved, first, last))
+        }),
+    };
+    unchecked.map_or_else(careful, Ok)
 }
 
 /// [`civil::add_months`] for a DATETIME.
+#[inline]
 pub fn add_months(micros: i64, months: i64) -> Option<i64> {
     let (date, time) = civil::split(micros);
     Some(civil::add_months(date, months)? * MICROS_PER_DAY + time)
 }
 
 /// A DATETIME, moved by the interval's months and then by the rest of it.
+#[inline]
 pub fn add_interval(micros: i64, interval: Interval, sign: i64) -> Option<i64> {
     let start = if interval.months == 0 { micros } else { add_months(micros, sign * i64::from(interval.months))? };
     let moved = start + sign * (i64::from(interval.days) * MICROS_PER_DAY + interval.micros);
@@ -151,8 +163,9 @@ pub fn add_interval(micros: i64, interval: Interval, sign: i64) -> Option<i64> {
 }
 
 pub fn by_interval(call: &Call, sign: i64) -> Result<Vector> {
+    let is_timestamp = *call.result == Type::Timestamp;
     call.rows(|row| {
-        if *call.result == Type::Timestamp && row.interval(1).months != 0 {
+        if is_timestamp && row.interval(1).months != 0 {
             fail!("TIMESTAMP +/- INTERVAL is not supported for intervals with non-zero MONTH or YEAR part.");
         }
         add_interval(row.int(0), row.interval(1), sign).ok_or_else(|| overflow(row, call.name))

@@ -73,16 +73,17 @@ pub const FUNCTIONS: &[Scalar] = &[
 ];
 
 fn format(call: &Call) -> Result<Vector> {
-    let ty = &call.types[1];
+    let (ty, mut template, mut zone) = (&call.types[1], None, None);
     call.texts(|row, out| {
-        let template = row.compiled(0, |text| Ok(percent::for_writing(text, ty)))?;
-        row.zone(2).map(|zone| template.write(out, ty, row.int(1), &zone))
+        let template = row.kept(&mut template, 0, |text| Ok(percent::for_writing(text, ty)))?;
+        row.kept_zone(&mut zone, 2).map(|zone| template.write(out, ty, row.int(1), zone))
     })
 }
 
 fn parse(call: &Call) -> Result<Vector> {
+    let (mut template, mut zone) = (None, None);
     call.rows(|row| {
-        let (template, zone) = (row.compiled(0, |text| percent::for_reading(text, call.result))?, row.zone(2)?);
-        calendar_reader::read(&template, row.bytes(1), call.result, &zone, (1970, 1))
+        let template = row.kept(&mut template, 0, |text| percent::for_reading(text, call.result))?;
+        calendar_reader::read(template, row.bytes(1), call.result, row.kept_zone(&mut zone, 2)?, (1970, 1))
     })
 }

@@ -84,19 +84,24 @@ impl Pusher<'_> {
         }
     }
 
-/// Takes from `terms` those that `lower` can write in terms of the input. `drops_rows` tells whether
-/// some of the input's rows never reach them now.
-fn take_lowered(&self, terms: &mut Vec<Expr>, drops_rows: bool, lower: impl Fn(&Expr) -> Option<Expr>) -> Vec<Expr> {
-    let (mut lowered, mut is_shielded) = (Vec::new(), drops_rows);
-    terms.retain(|term| {
-        let below = lower(term).filter(is_movable);
-        let stays = below.as_ref().is_none_or(|below| is_shielded && self.may_fail(below));
-        lowered.extend(below.map(|below| if stays { self.guarded(&below) } else { below }));
-        is_shielded |= stays;
-        stays
-    });
-    lowered
-}
+    /// Takes from `terms` those that `lower` can write in terms of the input. `drops_rows` tells whether
+    /// some of the input's rows never reach them now.
+    fn take_lowered(
+        &self,
+        terms: &mut Vec<Expr>,
+        drops_rows: bool,
+        lower: impl Fn(&Expr) -> Option<Expr>,
+    ) -> Vec<Expr> {
+        let (mut lowered, mut is_shielded) = (Vec::new(), drops_rows);
+        terms.retain(|term| {
+            let below = lower(term).filter(is_movable);
+            let stays = below.as_ref().is_none_or(|below| is_shielded && self.may_fail(below));
+            lowered.extend(below.map(|below| if stays { self.guarded(&below) } else { below }));
+            is_shielded |= stays;
+            stays
+        });
+        lowered
+    }
 
     fn written_out<'d>(
         &self,

@@ -1,0 +1,85 @@
+//! The hash table behind integer and string keys: it finds the id of a key that is stored elsewhere.
+//!
+//! A slot is four bytes, some bits of the hash above an id, and four of them are compared at once. So the table
+//! stays in the cache for long, and nearly every lookup ends in its first bucket, which branch prediction likes.
+
+use std::hint::black_box;
+use tabquery_columns::{Result, memory};
+use wide::i32x4;
+
+const BUCKET: usize = 4;
+/// From this size on the table misses the cache.
+const COLD_SLOTS: usize = 1 << 16;
+
+#[derive(Default)]
+pub(crate) struct Slots {
+    /// A slot is 0 if empty, and else `hash << id_bits | id + 1`.
+    buckets: Vec<[i32; BUCKET]>,
+    id_bits: u32,
+}
+
+/// An empty slot.
+pub(crate) struct Vacancy(usize);
+
+impl Slots {
+    /// A table with room for more than `count` keys, holding `entries`: pairs of a hash and an id.
+    pub fn holding(count: usize, entries: impl Iterator<Item = (u32, u32)>) -> Result<Slots> {
+        // Small tables grow fourfold, to rehash less.
+        let least_bits = (2 * count as u64 + 2).next_power_of_two().trailing_zeros().max(7);
+        let id_bits = if least_bits < 21 { least_bits | 1 } else { least_bits };
+        memory::reserve(4 << id_bits)?;
+        let mut slots = Slots { buckets: vec![[0; BUCKET]; (1 << id_bits) / BUCKET], id_bits };
+        for (hash, id) in entries {
+            if let Err(vacancy) = slots.probe(hash, |_| false) {
+                slots.fill(vacancy, hash, id);
+            }
+        }
+        Ok(slots)
+    }
+
+    /// How many keys it may hold.
+    pub fn capacity(&self) -> usize {
+        self.buckets.len() * BUCKET / 2
+    }
+
+    #[inline(always)]
+    fn home(&self, hash: u32) -> usize {
+        (hash >> (32 + BUCKET.ilog2() - self.id_bits)) as usize
+    }
+
+    /// Wasm has no prefetch, but loads in a loop without branches overlap their cache misses.
+    pub fn warm(&self, hashes: &[u32]) {
+        if self.buckets.len() * BUCKET >= COLD_SLOTS {
+            black_box(hashes.iter().fold(0, |sum, hash| sum ^ self.buckets[self.home(*hash)][0]));
+        }
+    }
+
+    /// The id for which `is_key` holds, or where to put one. The capacity must not be 0.
+    #[inline(always)]
+    pub fn probe(&self, hash: u32, is_key: impl Fn(u32) -> bool) -> Result<u32, Vacancy> {
+        let (tag, id_mask) = ((hash << self.id_bits) as i32, (1 << self.id_bits) - 1);
+        let mut at = self.home(hash);
+        loop {
+            let bucket = &self.buckets[at];
+            let slots = i32x4::from(*bucket);
+            let empty = slots.simd_eq(i32x4::ZERO).to_bitmask();
+            let mut tagged = (slots & i32x4::splat(!id_mask)).simd_eq(i32x4::splat(tag)).to_bitmask() & !empty;
+            while tagged != 0 {
+                let id = (bucket[tagged.trailing_zeros() as usize % BUCKET] & id_mask) as u32 - 1;
+                if is_key(id) {
+                    return Ok(id);
+                }
+                tagged &= tagged - 1;
+            }
+            if empty != 0 {
+                return Err(Vacancy(at * BUCKET + empty.trailing_zeros() as usize));
+            }
+            at = (at + 1) & (self.buckets.len() - 1);
+        }
+    }
+
+    #[inline(always)]
+    pub fn fill(&mut self, Vacancy(at): Vacancy, hash: u32, id: u32) {
+        self.buckets.as_flattened_mut()[at] = (hash << self.id_bits | (id + 1)) as i32;
+    }
+}
