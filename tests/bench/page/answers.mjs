@@ -16,8 +16,9 @@ export function differenceFromDuckDb(ours, theirs) {
 }
 
 /** The reference answers are text, rounded to cents at each step. */
-export function differenceFromReference(ours, reference) {
-  return difference(ours, reference, (value, text) => {
+export function differenceFromReference(ours, { rows, keyUnit }) {
+  return difference(ours, rows, (value, text, column) => {
+    if (keyUnit && column === 0) return Math.floor(value / keyUnit) === Number(text);
     if (typeof value === "string") return value.trim() === text;
     return text.includes(".") ? isClose(value, text, 1e-7, 0.0051) : `${value}` === text;
   });

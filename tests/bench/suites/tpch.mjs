@@ -38,9 +38,9 @@ const REWRITES = [
   [/interval '(\d+)' (day|month|year)( \(3\))?/g, "interval $1 $2"],
   [/0\.06 - 0\.01 and 0\.06 \+ 0\.01/, "0.05 and 0.07"],
   [/substring\((\w+) from 1 for 2\)/g, "substr($1, 1, 2)"],
-  [/count\(o_orderkey\)([^]*as c_orders) \(c_custkey, c_count\)/, "count(o_orderkey) as c_count$1"],
+  [/count\(o_orderkey\)(.*as c_orders) \(c_custkey, c_count\)/s, "count(o_orderkey) as c_count$1"],
   [
-    /create view revenue:s \([^)]*\) as\s+select\s+l_suppkey,\s+(sum.*)([^;]*);([^;]*);[^]*/,
+    /create view revenue:s \([^)]*\) as\s+select\s+l_suppkey,\s+(sum.*)([^;]*);([^;]*);[\s\S]*/,
     "with revenue as (select l_suppkey as supplier_no, $1 as total_revenue $2) $3",
   ],
   [/revenue:s/g, "revenue"],
@@ -68,7 +68,8 @@ export async function tpch(scale) {
     const number = index + 1;
     const filled = readFileSync(`${folder}/q${number}.sql`, "utf8").replace(/:(\d+)/g, (_, at) => parameters[at - 1]);
     const sql = REWRITES.reduce((text, [from, to]) => text.replace(from, to), filled);
-    const reference = scale === 1 ? referenceRows(folder, number) : undefined;
+    // The generator's copy of the answer to Q11 lacks the last two digits of each key.
+    const reference = scale === 1 ? { rows: referenceRows(folder, number), keyUnit: number === 11 && 100 } : undefined;
     return { name: `Q${number}`, sql: LIMITS[number] ? `${sql} limit ${LIMITS[number]}` : sql, reference };
   });
   return { tables: TABLES.map((name) => ({ name, path: `${folder}/${name}.csv`, typeOf })), queries };
