@@ -152,6 +152,13 @@ impl<'a> Block<'a> {
         (items[0] != items[1]).then(|| self.keys.push(Key { items, columns, span }))
     }
 
+    /// What a message calls two items, which may be the same table.
+    pub fn titles(&self, items: [usize; 2]) -> [String; 2] {
+        let [first, second] = items.map(|at| self.items[at].title());
+        let alias = |at: usize| format!("`{}`", self.items[at].alias().unwrap_or_default());
+        if first == second && first.starts_with('`') { items.map(alias) } else { [first, second] }
+    }
+
     /// The item that `column` belongs to.
     pub fn owner(&self, column: &Column) -> Option<usize> {
         self.owners.get(&column.id).copied()

@@ -117,7 +117,9 @@ impl Aggregator {
         let groups = narrowed.as_ref().unwrap_or(groups);
         match &mut self.state {
             _ if arguments.rows == 0 => Ok(()),
-            State::Streaming(accumulator) => accumulator.update(groups, &arguments.columns),
+            State::Streaming(accumulator) => {
+                accumulator.update(groups, &arguments.columns[..self.function.parameters().len()])
+            }
             State::Collecting(ranking, _) => ranking.push(arguments, &groups.ids, groups.count, task).await,
             State::Top(top) => top.update(groups, &arguments.columns, task).await,
             State::Finished(_) => Err(Error::internal("an aggregate got rows after its end")),

@@ -18,7 +18,7 @@ pub enum ArgumentSyntax {
 
 /// The starts of the names of BigQuery's functions that are not built.
 const UNSUPPORTED: &str = "ST_ S2_ ML. AI. AEAD. KEYS. DETERMINISTIC_ DLP_ KLL_QUANTILES. OBJ. VECTOR_SEARCH SEARCH \
-    TEXT_ANALYZE BAG_OF_WORDS TF_IDF COLLATE EXTERNAL_ GAP_FILL APPENDS CHANGES AGG";
+    TEXT_ANALYZE BAG_OF_WORDS TF_IDF COLLATE EXTERNAL_ APPENDS CHANGES AGG";
 
 /// Functions of other dialects and of legacy SQL, and what GoogleSQL has in their place.
 const REPLACEMENTS: &[(&str, &str)] = &[

@@ -59,6 +59,11 @@ window.bench = {
     return { ...times, checks };
   },
 
+  async advise({ sql, runs }) {
+    const [times, { tabquery }] = await race(["tabquery"], 2 * runs + 1, ({ db }) => db.advise(sql));
+    return { ...times, rules: tabquery.map(({ rule }) => rule) };
+  },
+
   /** From nothing loaded to the answer of `SELECT 1`. */
   async firstAnswer(name) {
     const start = performance.now();

@@ -1,6 +1,7 @@
 // The suites, by the name that chooses them.
 
 import { columnsOf } from "../session.mjs";
+import { measureAdvice } from "./advice.mjs";
 import { broad } from "./broad.mjs";
 import { eventTables } from "./events-data.mjs";
 import { tpch } from "./tpch.mjs";
@@ -65,10 +66,19 @@ async function embedding(settings) {
   report.add("first answer", { tabquery: median("tabquery"), duckdb: median("duckdb") });
 }
 
+async function advice(settings) {
+  const { tables, queries } = await tpch(0.1);
+  await withEngines({ ...settings, engines: ["tabquery"] }, tables, async (call) => {
+    for (const table of tables) await call("load", { name: table.name, columns: await columnsOf(table), runs: 1 });
+    await measureAdvice(settings, call, queries);
+  });
+}
+
 export const SUITES = {
   "tpch-0.1": async (settings) => queries(settings, "TPC-H, scale factor 0.1", await tpch(0.1)),
   "tpch-1": async (settings) => queries(settings, "TPC-H, scale factor 1", await tpch(1)),
   broad: (settings) => queries(settings, "Broad suite, a million rows", broad()),
+  advice,
   loading,
   package: embedding,
 };

@@ -40,14 +40,12 @@ fn find(subject: &Subject, report: Report) {
 }
 
 fn advise(subject: &Subject, block: &Block, items: [usize; 2], pairs: f64) -> Advice {
-    let [left, right] = items.map(|at| &block.items[at]);
+    let (right, [first, second]) = (&block.items[items[1]], block.titles(items));
     let key = likely_key(subject, block, items);
     let example = key.as_ref().map_or(String::new(), |key| format!(", perhaps `{key}`"));
     let message = format!(
-        "No condition ties {} to {}, so every row of one is paired with every row of the other: up to {} rows. Unless \
+        "No condition ties {second} to {first}, so every row of one is paired with every row of the other: up to {} rows. Unless \
          you want all pairs, add the condition that says which rows belong together{example}.",
-        right.title(),
-        left.title(),
         count(pairs),
     );
     let edit = key.filter(|_| right.is_inner()).and_then(|key| block.filtered_by(subject, &key));

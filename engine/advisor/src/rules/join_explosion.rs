@@ -21,7 +21,7 @@ fn find(subject: &Subject, report: Report) {
             if !groups.tie(&key.items) {
                 continue;
             }
-            let [first, second] = key.items.map(|at| block.items[at].title());
+            let [first, second] = block.titles(key.items);
             let message = format!(
                 "This key is unique on neither side, with about {} rows for each value in {first} and {} in {second}, so \
                  the join gives some {} rows and counts each input row many times. Join on a key that is unique on one \

@@ -36,7 +36,8 @@ fn ranking<'a>(subject: &'a Subject, call: &'a ast::Expr, window: &'a ast::Windo
     let block = subject.blocks.iter().rfind(|block| encloses(block.query.span, call.span))?;
     let keeps_first = |term: &&ast::Expr| match subject.meaning(term).and_then(tabquery_plan::as_comparison) {
         Some((rank, operator, bound)) => {
-            rank.as_column().is_some_and(|rank| subject.statistics.root(rank) == number)
+            term.children().iter().any(|side| crate::outline::is_literal(side))
+                && rank.as_column().is_some_and(|rank| subject.statistics.root(rank) == number)
                 && matches!((operator, bound.as_int()), ("=" | "<=", Some(1)) | ("<", Some(2)))
         }
         None => false,

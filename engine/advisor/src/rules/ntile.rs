@@ -4,6 +4,8 @@ use super::prelude::*;
 
 pub const RULE: Rule = Rule { name: "ntile", title: "Use quantiles in place of NTILE", finder: Finder::Query(find) };
 
+const MOST_QUANTILES: i64 = 100_000;
+
 fn find(subject: &Subject, report: Report) {
     for (expr, _) in &subject.outline.exprs {
         let Some(call) = call_of(expr, "NTILE") else { continue };
@@ -24,6 +26,7 @@ fn rewrite(subject: &Subject, expr: &ast::Expr, call: &ast::Call, window: &ast::
         return None;
     };
     let from = select.from.as_ref().filter(|_| select.group_by.is_none() && select.qualify.is_none())?.span;
+    subject.meaning(groups)?.as_literal()?.as_int().filter(|groups| (1..=MOST_QUANTILES).contains(groups))?;
     let rows = text.of(select.filter.as_ref().map_or(from, |filter| from.to(filter.span)));
     let (value, groups) = (text.operand(&key.expr), text.operand(groups));
     let [bounds, bound, place] = ["bounds", "bound", "place"].map(|name| text.fresh(name));

@@ -57,7 +57,8 @@ fn window_for(subject: &Subject, block: &Block, items: [usize; 2]) -> Option<(&'
         // Pairs that are listed, or grouped by both sides, are what the query is after.
         let sides = block.group_keys(subject).into_iter().flatten().flat_map(|key| key.columns());
         let sides: Vec<usize> = sides.filter_map(|column| block.owner(&column)).collect();
-        if is_inequality(*operator) && sides.contains(&items[0]) != sides.contains(&items[1]) {
+        let is_direct = !partition.is_empty() || block.items.len() == 2;
+        if is_direct && is_inequality(*operator) && sides.contains(&items[0]) != sides.contains(&items[1]) {
             let name =
                 block.calls(false).first().map_or("SUM".to_owned(), |(_, call)| call.name.to_string().to_uppercase());
             return Some(("the rows before or after", format!("{name}(…) OVER ({partition}ORDER BY {order})")));

@@ -11,6 +11,7 @@ pub const RULE: Rule = Rule { name: "skew", title: "Deal with the hot key separa
 const LEAST_KEYS: f64 = 5.0;
 /// How many times its fair share a value has to have.
 const LEAST_EXCESS: f64 = 3.0;
+const LEAST_ROWS: f64 = 10.0;
 
 /// The keys that rows are sent to slots by, each with where it is written and what it is for.
 fn shuffled_keys<'a>(subject: &Subject<'a>) -> Vec<(Stored<'a>, Span, &'static str)> {
@@ -57,7 +58,7 @@ pub fn sampled_keys<'a>(subject: &Subject<'a>) -> Vec<Stored<'a>> {
 fn find(subject: &Subject, report: Report) {
     for (key, span, purpose) in shuffled_keys(subject) {
         let Some(((value, share), spread)) = key.commonest().zip(key.spread()) else { continue };
-        if share * spread.keys < LEAST_EXCESS {
+        if share * spread.keys < LEAST_EXCESS || share * spread.rows < LEAST_ROWS {
             continue;
         }
         let (name, value) = (&key.field.column.name, literal(&key.field.column.ty, &value));

@@ -1,8 +1,8 @@
 //! The FROM clause. This file tells what kind of thing each item is.
 
+mod built_in;
 mod join;
 mod pivot;
-mod sessionize;
 mod table;
 mod unnest;
 mod unpivot;

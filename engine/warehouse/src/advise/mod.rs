@@ -42,9 +42,14 @@ impl Advising<'_> {
         let (statements, mut advisor, mut session) = (parse_script(sql)?, Advisor::new(sql)?, self.session(sql)?);
         for statement in &statements {
             advisor.review(statement, &session, &session.default_dataset, &self.task).await?;
-            // The review has bound a query already, and a query leaves nothing behind.
-            if !matches!(statement.kind, StatementKind::Query(_)) {
-                session.run_script(std::slice::from_ref(statement)).await?;
+            match &statement.kind {
+                // The review has bound it already, and it leaves nothing behind.
+                StatementKind::Query(_) => {}
+                // As a script of its own, it would end its variables at once.
+                StatementKind::Declare { names, type_name, default } => {
+                    session.declare(names, type_name.as_deref(), default.as_deref()).await?;
+                }
+                _ => drop(session.run_script(std::slice::from_ref(statement)).await?),
             }
         }
         Ok(advisor.findings())

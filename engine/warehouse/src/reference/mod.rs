@@ -1,6 +1,8 @@
 //! What the engine says of itself: its functions and its optimizer rules.
 
 #[cfg(test)]
+mod extremes;
+#[cfg(test)]
 mod page;
 
 use crate::request::to_json;

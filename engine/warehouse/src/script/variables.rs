@@ -83,7 +83,7 @@ impl Session {
         Ok(())
     }
 
-    pub(super) async fn declare(
+    pub async fn declare(
         &mut self,
         names: &[Ident],
         type_name: Option<&TypeName>,
