@@ -17,6 +17,11 @@ test("advice comes with a span, the bytes saved and a fix, and changes nothing",
   assert.deepEqual((await db.query(finding.fix.sql, options)).values(), [["😀", 2]]);
   assert.deepEqual(await db.advise(finding.fix.sql, options), []);
 
+  // Moving a condition would give its parameter another one's value.
+  const positional = "SELECT n FROM shop.sales WHERE day > ? AND CAST(n AS STRING) LIKE ? AND n = ?";
+  const [order] = await db.advise(positional, { params: ["2024-01-02", "1%", 1] });
+  assert.deepEqual([order.rule, order.fix], ["filterOrder", undefined]);
+
   await db.advise("DROP TABLE shop.sales");
   await assert.rejects(db.advise("SELECT m FROM shop.sales"), { reason: "invalidQuery", span: { start: 7, end: 8 } });
 });

@@ -41,8 +41,17 @@ pub struct Fix {
     pub sql: String,
     /// Whether it gives the same rows on any data.
     pub same_result: bool,
-    /// It may not compile, or may change the bytes processed. A dry run tells.
-    pub needs_trial: bool,
+    pub trial: Trial,
+}
+
+/// What has to be found out about a fix before it is offered. Each trial takes about as long as the advice itself.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Trial {
+    Needless,
+    /// Whether it compiles.
+    Binding,
+    /// That, and the bytes that it processes.
+    Billing,
 }
 
 pub fn rule_names() -> impl Iterator<Item = &'static str> {
@@ -106,7 +115,7 @@ impl<'a> Advisor<'a> {
         }
         let fix = rewrite.and_then(|rewrite| {
             let sql = self.text.edited(rewrite.edits)?;
-            Some(Fix { title: rewrite.title, sql, same_result: rewrite.same_result, needs_trial: rewrite.needs_trial })
+            Some(Fix { title: rewrite.title, sql, same_result: rewrite.same_result, trial: rewrite.trial })
         });
         let at = self.findings.partition_point(|finding| finding.span.start <= span.start);
         self.findings.insert(at, Finding { rule: rule.name, title: rule.title, message, span, fix });

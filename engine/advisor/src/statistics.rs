@@ -2,6 +2,7 @@
 //! keys a part of the plan has.
 
 use hashbrown::HashMap;
+use std::cell::RefCell;
 use std::rc::Rc;
 use tabquery_binder::Trace;
 use tabquery_columns::job::Task;
@@ -54,6 +55,8 @@ pub struct Statistics<'a> {
     /// The column that each is a plain copy of.
     copies: HashMap<ColumnId, &'a Column>,
     shared: HashMap<SharedId, (&'a Plan, Size)>,
+    /// By table and column, since each takes a merge of sketches.
+    spreads: RefCell<HashMap<(*const Table, usize), Spread>>,
 }
 
 impl<'a> Statistics<'a> {
@@ -102,6 +105,17 @@ impl<'a> Statistics<'a> {
         self.stored.get(&self.root(column)).copied()
     }
 
+    /// How the rows of its table where `column` is not NULL spread over its values.
+    pub fn spread_of(&self, column: &Column) -> Option<Spread> {
+        let (table, at) = self.origin(column)?.place().filter(|(table, _)| table.rows() > 0)?;
+        let measure = || {
+            let nulls: usize = table.chunks.iter().map(|chunk| chunk.segments[at].stats.nulls).sum();
+            let rows = table.rows() as f64 - nulls as f64;
+            Spread { rows, keys: table.distinct_values(at).min(rows.max(1.0)) }
+        };
+        Some(*self.spreads.borrow_mut().entry((Rc::as_ptr(table), at)).or_insert_with(measure))
+    }
+
     /// The first node at or below `plan` that does more than pick, order, name or compute columns of rows.
     pub fn source_of<'p>(&self, mut plan: &'p Plan, filters: &mut Vec<&'p Expr>) -> &'p Plan
     where
@@ -137,7 +151,7 @@ impl<'a> Statistics<'a> {
             Node::Limit { count, .. } => bounded(inputs[0].rows.min(*count as f64)),
             Node::Aggregate { keys, .. } if keys.is_empty() => bounded(1.0),
             Node::Aggregate { keys, .. } => {
-                let values = |column: &Column| self.origin(column)?.spread().map(|spread| spread.keys);
+                let values = |column: &Column| self.spread_of(column).map(|spread| spread.keys);
                 let used = keys.iter().flat_map(|(_, key)| key.columns());
                 let groups: f64 = used.map(|column| values(&column).unwrap_or(inputs[0].rows)).product();
                 Size { rows: groups.min(inputs[0].rows), grows }
@@ -160,7 +174,7 @@ impl<'a> Statistics<'a> {
         for column in &columns {
             if !seen.contains(&self.root(column)) {
                 seen.push(self.root(column));
-                let own = self.origin(column)?.spread()?;
+                let own = self.spread_of(column)?;
                 whole = Spread { rows: whole.rows.min(own.rows), keys: whole.keys * own.keys };
             }
         }
@@ -196,14 +210,6 @@ impl<'a> Stored<'a> {
     pub fn bytes(&self) -> u64 {
         let of_table = |table: &Table| Some(table.column_bytes(self.field.position_in(table)?, &Shape::Whole));
         self.scan.shards().iter().filter_map(|shard| of_table(&shard.table)).sum()
-    }
-
-    /// Of the rows where it is not NULL.
-    pub fn spread(&self) -> Option<Spread> {
-        let (table, at) = self.place().filter(|(table, _)| table.rows() > 0)?;
-        let nulls: usize = table.chunks.iter().map(|chunk| chunk.segments[at].stats.nulls).sum();
-        let rows = table.rows() as f64 - nulls as f64;
-        Some(Spread { rows, keys: table.distinct_values(at).min(rows.max(1.0)) })
     }
 
     fn sampled_chunks(table: &Table) -> impl Iterator<Item = &Rc<Chunk>> {

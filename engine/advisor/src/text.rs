@@ -151,8 +151,13 @@ impl<'a> Text<'a> {
         self.is(after, separator).then(|| replace(between(member.start, self.after(after).start), ""))
     }
 
-    /// The whole text after `edits`, or nothing if they overlap. Comments in what an edit drops go in front of it.
+    /// The whole text after `edits`, if they can be made. Comments in what an edit drops go in front of it.
     pub fn edited(&self, edits: Vec<Edit>) -> Option<String> {
+        // Positional parameters take their values by their order, which an edit must not disturb.
+        let touches = |edit: &Edit| edit.text.replace("(?i", "").contains('?') || self.find(edit.span, "?").is_some();
+        if edits.iter().any(touches) && self.find(between(0, u32::MAX), "?").is_some() {
+            return None;
+        }
         let mut ordered: Vec<&Edit> = Vec::new();
         for edit in &edits {
             let place = |edit: &Edit| (edit.span.start, edit.span.end);

@@ -173,7 +173,7 @@ fn no_overload_panics_or_depends_on_encoding() {
     let words: Vec<&str> =
         words.filter(|word| !keyword::is_set(word) && !word.contains('(')).chain(["WEEK(FRIDAY)"]).collect();
     for function in registry::functions() {
-        for signature in function.signatures().into_iter().flat_map(pattern::parse) {
+        for signature in function.signatures().into_iter().flat_map(|text| pattern::parse(text).to_vec()) {
             let mut done = Vec::new();
             for ty in types().iter().cycle().take(100) {
                 let parameters = &signature.parameters

@@ -4,6 +4,8 @@ use crate::declaration::{Scalar, Section};
 use crate::scalars::{FAMILIES, OPERATORS, special_forms};
 use crate::signature::pattern::{self, Pattern};
 use crate::{Argument, ScalarCall, resolve_signature};
+use hashbrown::HashMap;
+use std::sync::LazyLock;
 use tabquery_columns::{Error, Result};
 
 /// How an argument is written.
@@ -68,7 +70,10 @@ pub(crate) fn functions() -> impl Iterator<Item = &'static Scalar> {
 }
 
 fn find(name: &str) -> Option<&'static Scalar> {
-    functions().find(|function| function.names.iter().any(|known| known.eq_ignore_ascii_case(name)))
+    static BY_NAME: LazyLock<HashMap<&str, &Scalar>> = LazyLock::new(|| {
+        functions().flat_map(|function| function.names.iter().map(move |name| (*name, function))).collect()
+    });
+    BY_NAME.get(&*name.to_ascii_uppercase()).copied()
 }
 
 pub fn is_scalar(name: &str) -> bool {
@@ -82,8 +87,8 @@ pub(crate) fn is_operator(name: &str) -> bool {
 /// How the argument at `position`, counted from 0, is written in a call of `name`.
 pub fn argument_syntax(name: &str, position: usize) -> ArgumentSyntax {
     let overloads = find(name).map_or(&[][..], |function| function.overloads);
-    for signature in overloads.iter().filter_map(|overload| pattern::parse(overload.signature).next()) {
-        match signature.parameters.get(position..).unwrap_or_default() {
+    for signatures in overloads.iter().map(|overload| pattern::parse(overload.signature)) {
+        match signatures[0].parameters.get(position..).unwrap_or_default() {
             [_, next, ..] if next.is_step() => return ArgumentSyntax::Interval,
             [this, ..] if matches!(this.pattern, Pattern::Keyword(_)) && !this.is_step() => {
                 return ArgumentSyntax::Keyword;

@@ -118,7 +118,11 @@ fn on_bare_column(subject: &Subject, term: &KeyTerm, others: &[KeyTerm]) -> Opti
         }
         _ => return None,
     };
-    Some(Rewrite::tried(format!("Compare {} itself", term.key.name), vec![replace(term.written.span, condition)], true))
+    Some(Rewrite::priced(
+        format!("Compare {} itself", term.key.name),
+        vec![replace(term.written.span, condition)],
+        true,
+    ))
 }
 
 fn number(digits: &str) -> Option<i64> {

@@ -27,7 +27,9 @@ fn find(subject: &Subject, report: Report) {
         ];
         let rewrite = is_plain.then(|| Rewrite::new("Use APPROX_COUNT_DISTINCT", edits, false));
         // After SELECT DISTINCT, ORDER BY has to repeat the list's own spelling.
-        let needs_trial = subject.blocks.iter().any(|block| block.select.is_some_and(|select| select.distinct));
-        report(Advice { span: expr.span, message, rewrite: rewrite.map(|rewrite| Rewrite { needs_trial, ..rewrite }) });
+        let repeats =
+            |block: &Block| block.select.is_some_and(|select| select.distinct) && block.query.order_by.is_some();
+        let is_repeated = subject.blocks.iter().any(repeats);
+        report(Advice { span: expr.span, message, rewrite: rewrite.map(|rewrite| rewrite.tried_if(is_repeated)) });
     }
 }

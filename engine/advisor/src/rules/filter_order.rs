@@ -56,6 +56,6 @@ fn values_per_match(subject: &Subject, term: &ast::Expr) -> Option<f64> {
     let is_lookup = bound.kind == Bound::In || matches!(bound.as_call(), Some(("=", _)));
     let mut varying = bound.args.iter().filter(|arg| arg.as_literal().is_none());
     let column = varying.next()?.as_column().filter(|_| is_lookup && varying.next().is_none())?;
-    let ratio = subject.statistics.origin(column)?.spread()?.keys / (bound.args.len() - 1) as f64;
+    let ratio = subject.statistics.spread_of(column)?.keys / (bound.args.len() - 1) as f64;
     (ratio >= 1.9).then_some(ratio)
 }

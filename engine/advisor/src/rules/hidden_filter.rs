@@ -32,7 +32,9 @@ fn advise(subject: &Subject, term: &ast::Expr) -> Option<Advice> {
          Its fallback, `{}`, fails the test just as NULL does, so testing the bare column keeps the same rows.",
         text.excerpt(fallback.span),
     );
-    let rewrite =
-        Rewrite::tried(format!("Test {name} itself"), vec![replace(wrapper.span, text.of(column.span))], true);
+    let table = subject.stored(column).and_then(|stored| stored.place());
+    let may_prune = table.is_some_and(|(table, _)| table.partitioning.is_some() || !table.clustering.is_empty());
+    let make: fn(String, _, _) -> Rewrite = if may_prune { Rewrite::priced } else { Rewrite::new };
+    let rewrite = make(format!("Test {name} itself"), vec![replace(wrapper.span, text.of(column.span))], true);
     Some(Advice { span: wrapper.span, message, rewrite: Some(rewrite) })
 }

@@ -20,8 +20,10 @@ fn find(subject: &Subject, report: Report) {
             "The query around this one is free to ignore its order, so the sort is wasted work. Remove it, and sort \
              once at the end{caveat}."
         );
-        // The keys may hold the only aggregate or window function of their query.
-        let rewrite = Rewrite::tried("Remove this ORDER BY", vec![subject.text.remove(order_by.span)], same_result);
+        // A call among the keys may be the only aggregate or window function of its query.
+        let has_call = subject.text.find(order_by.span, "(").is_some();
+        let rewrite = Rewrite::new("Remove this ORDER BY", vec![subject.text.remove(order_by.span)], same_result)
+            .tried_if(has_call);
         report(Advice { span: order_by.span, message, rewrite: Some(rewrite) });
     }
 }

@@ -33,8 +33,14 @@ fn advise(subject: &Subject, block: &Block) -> Option<Advice> {
     // With USING, the left side decides the type of the shared column.
     let same_result = !shows_order && block.keys.iter().all(|key| key.columns[0].ty == key.columns[1].ty);
     let title = format!("Start from {}", block.items[largest].title().replace('`', ""));
-    let rewrite = reordered(subject, block, largest)
-        .map(|edits| Rewrite { needs_trial: largest > 1, ..Rewrite::new(title, edits, same_result) });
+    // A condition that moves sees other tables, and a table function may use the tables before it.
+    let is_bound_to_place = |item: &crate::block::Item| {
+        matches!(item.table.kind, ast::TableKind::Function(_))
+            || item.join.is_some_and(|join| join.condition != ast::JoinCondition::None)
+    };
+    let moves_names = largest > 1 && block.items[..=largest].iter().any(is_bound_to_place);
+    let rewrite =
+        reordered(subject, block, largest).map(|edits| Rewrite::new(title, edits, same_result).tried_if(moves_names));
     Some(Advice { span: block.items[0].table.span, message, rewrite })
 }
 

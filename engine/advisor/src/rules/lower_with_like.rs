@@ -59,7 +59,7 @@ fn find(subject: &Subject, report: Report) {
             Rewrite::new("Use REGEXP_CONTAINS", vec![replace(expr.span, call)], same_result)
         });
         // Grouping recognizes an expression by its spelling.
-        let rewrite = rewrite.map(|rewrite| Rewrite { needs_trial: !subject.is_in_condition(expr), ..rewrite });
+        let rewrite = rewrite.map(|rewrite| rewrite.tried_if(!subject.is_in_condition(expr)));
         report(Advice { span: expr.span, message, rewrite });
     }
 }

@@ -30,6 +30,7 @@ mod temporary_udf;
 
 pub use skew::sampled_keys;
 
+use crate::Trial;
 use crate::subject::{Definition, Subject};
 use crate::text::Edit;
 use tabquery_columns::Span;
@@ -84,18 +85,27 @@ pub struct Rewrite {
     pub title: String,
     pub edits: Vec<Edit>,
     pub same_result: bool,
-    pub needs_trial: bool,
+    pub trial: Trial,
 }
 
 impl Rewrite {
     /// One that is sure to compile, and that reads the same bytes.
     pub fn new(title: impl Into<String>, edits: Vec<Edit>, same_result: bool) -> Rewrite {
-        Rewrite { title: title.into(), edits, same_result, needs_trial: false }
+        Rewrite { title: title.into(), edits, same_result, trial: Trial::Needless }
     }
 
-    /// One that is offered only if a dry run accepts it, with the bytes that it saves there.
+    /// One that is offered only if it compiles.
     pub fn tried(title: impl Into<String>, edits: Vec<Edit>, same_result: bool) -> Rewrite {
-        Rewrite { needs_trial: true, ..Rewrite::new(title, edits, same_result) }
+        Rewrite::new(title, edits, same_result).tried_if(true)
+    }
+
+    /// One that is offered with the bytes that it saves, if it compiles.
+    pub fn priced(title: impl Into<String>, edits: Vec<Edit>, same_result: bool) -> Rewrite {
+        Rewrite { trial: Trial::Billing, ..Rewrite::new(title, edits, same_result) }
+    }
+
+    pub fn tried_if(self, is_doubtful: bool) -> Rewrite {
+        if is_doubtful { Rewrite { trial: Trial::Binding, ..self } } else { self }
     }
 }
 

@@ -57,7 +57,7 @@ fn advise(subject: &Subject, span: Span, scan: &Scan, key: &ScanColumn) -> Optio
         let qualifier = if block.items.len() > 1 { quote_identifier(item.alias()?) + "." } else { String::new() };
         let term = format!("{qualifier}{name} {operator} {}", literal(ty, &last).replace('"', "'"));
         let edit = block.filtered_by(subject, &term).filter(|_| item.is_inner() && subject.is_shown())?;
-        Some(Rewrite::tried(format!("Read only the last of the {kind}"), vec![edit], false))
+        Some(Rewrite::priced(format!("Read only the last of the {kind}"), vec![edit], false))
     });
     Some(Advice { span, message, rewrite })
 }

@@ -26,11 +26,7 @@ fn advise(subject: &Subject, expr: &ast::Expr, parent: Option<&ast::Expr>) -> Op
     });
     let like = text.write(if stands_alone { "{} LIKE {}" } else { "({} LIKE {})" }, &[&text.operand(value), &pattern]);
     let rewrite = Rewrite::new("Use LIKE", vec![replace(expr.span, like)], same_result);
-    Some(Advice {
-        span: expr.span,
-        message,
-        rewrite: Some(Rewrite { needs_trial: !subject.is_in_condition(expr), ..rewrite }),
-    })
+    Some(Advice { span: expr.span, message, rewrite: Some(rewrite.tried_if(!subject.is_in_condition(expr))) })
 }
 
 /// The literal of a LIKE pattern for `regexp`, and whether it matches exactly the same.

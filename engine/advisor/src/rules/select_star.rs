@@ -94,7 +94,7 @@ fn rewrite(
     let edits = vec![replace(star.span, names.join(&format!(",{}", text.separator(star.span))))];
     let title =
         dropped.map_or("List the columns".to_owned(), |column| format!("List the columns, without {}", column.name));
-    Some(Rewrite::tried(
+    Some(Rewrite::priced(
         title,
         edits,
         dropped.is_none() && star.base.as_ref().is_none_or(|base| base.children().is_empty()),

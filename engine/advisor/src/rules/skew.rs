@@ -1,7 +1,7 @@
 //! A key of a join or a window with one value far commoner than the rest. All its rows go to one slot.
 
 use super::prelude::*;
-use crate::statistics::Stored;
+use crate::statistics::{Spread, Stored};
 use tabquery_expressions::Column;
 use tabquery_functions::text::literal;
 
@@ -44,10 +44,14 @@ fn shuffled_keys<'a>(subject: &Subject<'a>) -> Vec<(Stored<'a>, Span, &'static s
         let is_filtered = filters.iter().any(|filter| filter.columns().iter().any(is_key));
         Some((subject.statistics.origin(column).filter(|_| is_scan && !is_filtered)?, span, purpose))
     };
-    keys.into_iter()
-        .filter_map(stored)
-        .filter(|(key, ..)| key.spread().is_some_and(|spread| spread.keys >= LEAST_KEYS))
-        .collect()
+    let may_be_skewed = |(key, ..): &(Stored, Span, &str)| {
+        let rows = key.place().map_or(0.0, |(table, _)| table.rows() as f64);
+        subject
+            .statistics
+            .spread_of(&key.field.column)
+            .is_some_and(|spread| spread.keys >= LEAST_KEYS && Spread { rows, ..spread }.repeats())
+    };
+    keys.into_iter().filter_map(stored).filter(may_be_skewed).collect()
 }
 
 /// The columns whose samples this rule reads.
@@ -57,8 +61,13 @@ pub fn sampled_keys<'a>(subject: &Subject<'a>) -> Vec<Stored<'a>> {
 
 fn find(subject: &Subject, report: Report) {
     for (key, span, purpose) in shuffled_keys(subject) {
-        let Some(((value, share), spread)) = key.commonest().zip(key.spread()) else { continue };
-        if share * spread.keys < LEAST_EXCESS || share * spread.rows < LEAST_ROWS {
+        let Some(((value, share), spread)) = key.commonest().zip(subject.statistics.spread_of(&key.field.column))
+        else {
+            continue;
+        };
+        if share * spread.keys < LEAST_EXCESS
+            || share * key.place().map_or(0, |(table, _)| table.rows()) as f64 <= LEAST_ROWS
+        {
             continue;
         }
         let (name, value) = (&key.field.column.name, literal(&key.field.column.ty, &value));

@@ -38,9 +38,9 @@ type Cost = [u32; 4];
 pub fn resolve_signature(subject: &str, signatures: &[&'static str], arguments: &[Argument]) -> Result<Resolved> {
     let mut best: Option<(Cost, Option<&str>, Resolved)> = None;
     for (overload, text) in signatures.iter().enumerate() {
-        for signature in pattern::parse(text) {
-            let Some(filled) = assign(&signature, arguments) else { continue };
-            let Some((parameters, result)) = unify(&signature, &filled, arguments) else { continue };
+        for signature in pattern::parse(text).iter() {
+            let Some(filled) = assign(signature, arguments) else { continue };
+            let Some((parameters, result)) = unify(signature, &filled, arguments) else { continue };
             // Types choose first, so a DATE is never widened just to take an HOUR.
             let (cost, refused) =
                 (cost(arguments, &parameters), filled.iter().zip(arguments).find_map(foreign_keyword));
@@ -162,7 +162,7 @@ fn cost(arguments: &[Argument], parameters: &[Type]) -> Cost {
 
 fn mismatch(subject: &str, signatures: &[&'static str], arguments: &[Argument]) -> Result<Resolved> {
     let name = ["operator ", "function "].iter().find_map(|kind| subject.split_once(kind)).map_or(subject, |it| it.1);
-    let all: Vec<Signature> = signatures.iter().flat_map(|text| pattern::parse(text)).collect();
+    let all: Vec<Signature> = signatures.iter().flat_map(|text| pattern::parse(text).to_vec()).collect();
     for given in arguments.iter().filter_map(|argument| argument.name.as_ref()) {
         if !all.iter().flat_map(|each| &each.parameters).any(|each| each.label.eq_ignore_ascii_case(given)) {
             fail!("Named argument {given} not found in signature for call to function {name}");

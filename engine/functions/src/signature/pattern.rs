@@ -1,6 +1,9 @@
 //! Reads the text of a signature, whose grammar is described in the parent module.
 
 use crate::keyword;
+use hashbrown::HashMap;
+use std::cell::RefCell;
+use std::rc::Rc;
 use tabquery_columns::{Field, Type};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -38,8 +41,13 @@ pub struct Signature {
     pub result: Pattern,
 }
 
-/// One signature for each of the text's `|` alternatives.
-pub fn parse(text: &'static str) -> impl Iterator<Item = Signature> {
+/// One signature for each of the text's `|` alternatives. Each text is read once.
+pub fn parse(text: &'static str) -> Rc<[Signature]> {
+    thread_local!(static READ: RefCell<HashMap<*const str, Rc<[Signature]>>> = RefCell::default());
+    READ.with_borrow_mut(|known| known.entry(text).or_insert_with(|| read(text).collect()).clone())
+}
+
+fn read(text: &'static str) -> impl Iterator<Item = Signature> {
     let alternatives = text.split([' ', '<']).map(|word| word.split('|').count()).max().unwrap_or(1);
     let (parameters, result) = text.rsplit_once("->").expect("a signature has a result");
     (0..alternatives).map(move |choice| Signature {

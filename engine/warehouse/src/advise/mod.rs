@@ -10,10 +10,10 @@ use crate::request::{QueryRequest, to_json};
 use crate::session::Session;
 use serde_json::{Value, json};
 use std::rc::Rc;
-use tabquery_advisor::{Advisor, Finding};
+use tabquery_advisor::{Advisor, Finding, Fix, Trial};
 use tabquery_columns::job::Task;
 use tabquery_columns::{Reason, Result};
-use tabquery_syntax::ast::StatementKind;
+use tabquery_syntax::ast::{Statement, StatementKind};
 use tabquery_syntax::parse_script;
 
 pub fn advise(shared: Rc<Shared>, request: QueryRequest) -> Work {
@@ -42,51 +42,61 @@ impl Advising<'_> {
         let (statements, mut advisor, mut session) = (parse_script(sql)?, Advisor::new(sql)?, self.session(sql)?);
         for statement in &statements {
             advisor.review(statement, &session, &session.default_dataset, &self.task).await?;
-            match &statement.kind {
-                // The review has bound it already, and it leaves nothing behind.
-                StatementKind::Query(_) => {}
-                // As a script of its own, it would end its variables at once.
-                StatementKind::Declare { names, type_name, default } => {
-                    session.declare(names, type_name.as_deref(), default.as_deref()).await?;
-                }
-                _ => drop(session.run_script(std::slice::from_ref(statement)).await?),
+            // The review has bound a query already, and a query leaves nothing behind.
+            if !matches!(statement.kind, StatementKind::Query(_)) {
+                pass(&mut session, statement).await?;
             }
         }
         Ok(advisor.findings())
     }
 
-    /// The bytes that `sql` would process, or nothing if it would be refused.
-    async fn try_out(&self, sql: &str) -> Result<Option<u64>> {
+    /// Nothing if `sql` would be refused. Otherwise, for a trial of billing, the bytes that it would process.
+    async fn try_out(&self, sql: &str, trial: Trial) -> Result<Option<u64>> {
         let mut session = self.session(sql)?;
-        let outcome = async { session.run_script(&parse_script(sql)?).await }.await;
-        match outcome {
-            Ok(_) => Ok(Some(session.meter.totals().0)),
+        let work = async {
+            for statement in &parse_script(sql)? {
+                match &statement.kind {
+                    StatementKind::Query(query) if trial == Trial::Binding => drop(session.binder().bind_query(query)?),
+                    _ => pass(&mut session, statement).await?,
+                }
+            }
+            self.task.checkpoint().await
+        };
+        match work.await {
+            Ok(()) => Ok(Some(session.meter.totals().0)),
             Err(error) if matches!(error.reason(), Reason::Stopped | Reason::InternalError) => Err(error),
             Err(_) => Ok(None),
         }
     }
 
     async fn reply(&self) -> Result<Value> {
-        let (sql, mut replies, mut original) = (&self.request.sql, Vec::new(), None);
-        for Finding { rule, title, message, span, mut fix } in self.findings().await? {
+        let (sql, findings) = (&self.request.sql, self.findings().await?);
+        let is_priced = findings.iter().flat_map(|finding| &finding.fix).any(|fix| fix.trial == Trial::Billing);
+        let before = if is_priced { self.try_out(sql, Trial::Billing).await? } else { None };
+        let mut replies = Vec::new();
+        for Finding { rule, title, message, span, fix } in findings {
             let mut reply = json!({ "rule": rule, "title": title, "message": message, "span": in_utf16(span, sql) });
-            if let Some(tried) = fix.as_ref().filter(|fix| fix.needs_trial) {
-                let bytes = self.try_out(&tried.sql).await?;
-                if original.is_none() {
-                    original = Some(self.try_out(sql).await?);
+            if let Some(Fix { title, sql, same_result, trial }) = fix
+                && let Some(after) = if trial == Trial::Needless { Some(0) } else { self.try_out(&sql, trial).await? }
+            {
+                reply["fix"] = json!({ "sql": sql, "title": title, "sameResult": same_result });
+                if let Some(before) = before.filter(|before| trial == Trial::Billing && *before > after) {
+                    reply["bytesSaved"] = (before - after).into();
                 }
-                if let Some(saved @ 1..) =
-                    original.flatten().zip(bytes).map(|(before, after)| before.saturating_sub(after))
-                {
-                    reply["bytesSaved"] = saved.into();
-                }
-                fix = fix.filter(|_| bytes.is_some());
-            }
-            if let Some(fix) = fix {
-                reply["fix"] = json!({ "sql": fix.sql, "title": fix.title, "sameResult": fix.same_result });
             }
             replies.push(reply);
         }
         Ok(replies.into())
+    }
+}
+
+/// Goes through one statement of a dry run.
+async fn pass(session: &mut Session, statement: &Statement) -> Result<()> {
+    match &statement.kind {
+        // As a script of its own, it would end its variables at once.
+        StatementKind::Declare { names, type_name, default } => {
+            session.declare(names, type_name.as_deref(), default.as_deref()).await
+        }
+        _ => session.run_script(std::slice::from_ref(statement)).await.map(drop),
     }
 }
