@@ -38,6 +38,18 @@ test("the package in Chromium", async (t) => {
     assert.deepEqual(outcome, ["stopped", [{ county: "Polk", total: 1234.5 }]]);
   });
 
+  await t.test("fetches the JavaScript sandbox on first use, and survives its deepest recursion", async () => {
+    const page = await tab();
+    const hasFetched = () =>
+      page.evaluate(() => performance.getEntriesByType("resource").some(({ name }) => name.endsWith("sandbox.js")));
+    const run = (code) => valuesOf(page, `CREATE TEMP FUNCTION f() RETURNS INT64 LANGUAGE js AS '${code}'; SELECT f()`);
+    await valuesOf(page, "SELECT 1");
+    assert.equal(await hasFetched(), false);
+    await assert.rejects(run("const deeper = () => deeper() + 1; return deeper();"), /stack/);
+    assert.deepEqual(await run("const count = (n) => n && 1 + count(n - 1); return count(400);"), [[400]]);
+    assert.equal(await hasFetched(), true);
+  });
+
   await t.test("a trap rejects what is pending, and the engine restarts on its stored data", async () => {
     const page = await tab({ storage: "trap" });
     await valuesOf(page, "CREATE TABLE t AS SELECT 1 AS a");

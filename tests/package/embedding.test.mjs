@@ -16,7 +16,8 @@ const askWith = (specifier) => `
   export async function ask() {
     const db = await open();
     await db.load("sales", new Blob(["county,total\\nPolk,1000\\nPolk,234.5"]));
-    const result = await db.query("SELECT county, SUM(total) AS total FROM sales GROUP BY county");
+    await db.query("CREATE FUNCTION same(x FLOAT64) RETURNS FLOAT64 LANGUAGE js AS 'return x;'");
+    const result = await db.query("SELECT county, SUM(same(total)) AS total FROM sales GROUP BY county");
     await db.close();
     return JSON.stringify(result.rows());
   }`;

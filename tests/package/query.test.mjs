@@ -28,22 +28,22 @@ test("every value goes back in as it came out", async (t) => {
   assert.deepEqual([again.schema, again.rows()], [schema, [ROW_OF_EVERY_TYPE]]);
 
   await db.query(`CREATE TABLE t AS ${SELECT_EVERY_TYPE}`);
+  // As in BigQuery, a STRING parameter serves as a date or a time, but not as a number or an interval.
+  const types = { numeric: "NUMERIC", big: "BIGNUMERIC", span: "INTERVAL" };
   for (const name of [
     "large",
     "float",
     "infinite",
     "bytes",
-    "numeric",
-    "big",
     "day",
     "time",
     "local",
     "instant",
-    "span",
+    ...Object.keys(types),
   ]) {
-    const matches = await valuesOf(db, `SELECT COUNT(*) FROM t WHERE ${name} = ?`, {
-      params: [ROW_OF_EVERY_TYPE[name]],
-    });
+    const value = ROW_OF_EVERY_TYPE[name];
+    const params = [types[name] ? typed(value, types[name]) : value];
+    const matches = await valuesOf(db, `SELECT COUNT(*) FROM t WHERE ${name} = ?`, { params });
     assert.deepEqual(matches, [[1]], name);
   }
 });

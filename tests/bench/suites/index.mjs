@@ -5,6 +5,7 @@ import { measureAdvice } from "./advice.mjs";
 import { broad } from "./broad.mjs";
 import { eventTables } from "./events-data.mjs";
 import { tpch } from "./tpch.mjs";
+import { warehouse } from "./warehouse.mjs";
 
 /** Runs `use` on a page whose engines are open and can read the tables' files. */
 function withEngines({ browser, engines }, tables, use) {
@@ -81,4 +82,5 @@ export const SUITES = {
   advice,
   loading,
   package: embedding,
+  warehouse,
 };

@@ -6,10 +6,11 @@ pub mod import;
 use crate::source::{PIECE_BYTES, Source};
 use arrow_array::RecordBatch;
 use arrow_buffer::Buffer;
-use arrow_ipc::MetadataVersion;
-use arrow_ipc::reader::StreamDecoder;
+use arrow_ipc::convert::try_fb_to_schema;
+use arrow_ipc::reader::{FileDecoder, StreamDecoder, read_footer_length};
+use arrow_ipc::{Block, MetadataVersion, root_as_footer};
 use arrow_ipc::writer::{IpcWriteOptions, StreamWriter};
-use arrow_schema::{ArrowError, SchemaRef};
+use arrow_schema::SchemaRef;
 use std::rc::Rc;
 use tabquery_columns::{Batch, Error, Field, Result, memory};
 
@@ -33,54 +34,85 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
     Error::invalid(format!("The file is not valid Arrow IPC: {cause}"))
 }
 
-/// Reads a stream. A file is a stream between a magic number and an index, so it is read the same way.
 pub struct IpcReader {
     source: Rc<dyn Source>,
-    position: u64,
-    piece: Buffer,
-    decoder: StreamDecoder,
-    is_file: bool,
-    /// A batch that was read while looking for the schema.
-    waiting: Option<RecordBatch>,
+    layout: Layout,
+}
+
+enum Layout {
+    /// `waiting` is a batch that was read while looking for the schema.
+    Stream { position: u64, piece: Buffer, decoder: StreamDecoder, waiting: Option<RecordBatch> },
+    /// Read by its footer, as some writers put the schema nowhere else.
+    File { decoder: FileDecoder, blocks: std::vec::IntoIter<Block> },
+}
+
+/// A message with its body.
+async fn read_block(source: &dyn Source, block: &Block) -> Result<Buffer> {
+    const LEAST_HEADER_BYTES: i32 = 8;
+    let length = u32::try_from(block.bodyLength()).ok().and_then(|body| body.checked_add_signed(block.metaDataLength()));
+    let length = length.filter(|_| block.metaDataLength() >= LEAST_HEADER_BYTES && block.offset() >= 0);
+    let length = length.ok_or_else(|| damaged("its footer lists an impossible block"))? as usize;
+    let bytes = source.read(block.offset() as u64, length, false).await?;
+    if bytes.len() < length { Err(damaged("it ends too early")) } else { Ok(Buffer::from_vec(bytes)) }
+}
+
+async fn open_file(source: &dyn Source) -> Result<(Layout, SchemaRef)> {
+    const TRAILER_BYTES: usize = 10;
+    let cut_off = || damaged("it ends too early");
+    let end = source.size().await?.checked_sub(TRAILER_BYTES as u64).ok_or_else(cut_off)?;
+    let trailer = source.read(end, TRAILER_BYTES, false).await?.try_into().map_err(|_| cut_off())?;
+    let length = read_footer_length(trailer).map_err(|_| cut_off())?;
+    let bytes = source.read(end.checked_sub(length as u64).ok_or_else(cut_off)?, length, false).await?;
+    let footer = root_as_footer(&bytes).map_err(damaged)?;
+    let schema = footer.schema().ok_or_else(|| damaged("it has no schema"))?;
+    let schema = SchemaRef::new(try_fb_to_schema(schema).map_err(damaged)?);
+    let mut decoder = FileDecoder::new(schema.clone(), footer.version());
+    for block in footer.dictionaries().into_iter().flatten() {
+        decoder.read_dictionary(block, &read_block(source, block).await?).map_err(damaged)?;
+    }
+    let blocks: Vec<Block> = footer.recordBatches().into_iter().flatten().copied().collect();
+    Ok((Layout::File { decoder, blocks: blocks.into_iter() }, schema))
 }
 
 impl IpcReader {
     pub async fn open(source: Rc<dyn Source>, head: &[u8]) -> Result<(IpcReader, SchemaRef)> {
-        let is_file = head.starts_with(FILE_MAGIC);
-        // Writers pad the magic number to 8 bytes or to 64.
-        let start = head
-            .chunks(8)
-            .position(|word| word.starts_with(STREAM_MAGIC))
-            .ok_or_else(|| damaged("it has no header"))?;
-        let (piece, decoder) = (Buffer::default(), StreamDecoder::new());
-        let mut reader = IpcReader { source, position: 8 * start as u64, piece, decoder, is_file, waiting: None };
-        reader.waiting = reader.next().await?;
-        let schema = reader.decoder.schema().ok_or_else(|| damaged("it has no schema"))?;
-        Ok((reader, schema))
+        if head.starts_with(FILE_MAGIC) {
+            let (layout, schema) = open_file(&*source).await?;
+            return Ok((IpcReader { source, layout }, schema));
+        }
+        if !head.starts_with(STREAM_MAGIC) {
+            return Err(damaged("it has no header"));
+        }
+        let layout = Layout::Stream { position: 0, piece: Buffer::default(), decoder: StreamDecoder::new(), waiting: None };
+        let mut reader = IpcReader { source, layout };
+        let (first, mut schema) = (reader.next().await?, None);
+        if let Layout::Stream { decoder, waiting, .. } = &mut reader.layout {
+            (*waiting, schema) = (first, decoder.schema());
+        }
+        Ok((reader, schema.ok_or_else(|| damaged("it has no schema"))?))
     }
 
     pub async fn next(&mut self) -> Result<Option<RecordBatch>> {
-        if let Some(batch) = self.waiting.take() {
-            return Ok(Some(batch));
-        }
-        let start = self.position;
-        loop {
-            if self.piece.is_empty() {
-                // The decoder gathers a whole message before it decodes it.
-                memory::reserve(2 * (self.position - start))?;
-                self.piece = Buffer::from_vec(self.source.read(self.position, PIECE_BYTES, true).await?);
-                self.position += self.piece.len() as u64;
-            }
-            if self.piece.is_empty() {
-                let is_whole = self.decoder.finish().is_ok() && (self.decoder.is_finished() || !self.is_file);
-                return if is_whole { Ok(None) } else { Err(damaged("it ends too early")) };
-            }
-            let decoded: Result<_, ArrowError> = self.decoder.decode(&mut self.piece);
-            match decoded {
-                Ok(Some(batch)) => return Ok(Some(batch)),
-                _ if self.is_file && self.decoder.is_finished() => return Ok(None),
-                Ok(None) => {}
-                Err(error) => return Err(damaged(error)),
+        match &mut self.layout {
+            Layout::File { decoder, blocks } => match blocks.next() {
+                Some(block) => decoder.read_record_batch(&block, &read_block(&*self.source, &block).await?).map_err(damaged),
+                None => Ok(None),
+            },
+            Layout::Stream { position, piece, decoder, waiting } => {
+                let (start, mut batch) = (*position, waiting.take());
+                while batch.is_none() {
+                    if piece.is_empty() {
+                        // The decoder gathers a whole message before it decodes it.
+                        memory::reserve(2 * (*position - start))?;
+                        *piece = Buffer::from_vec(self.source.read(*position, PIECE_BYTES, true).await?);
+                        *position += piece.len() as u64;
+                    }
+                    if piece.is_empty() {
+                        return decoder.finish().map(|()| None).map_err(|_| damaged("it ends too early"));
+                    }
+                    batch = decoder.decode(piece).map_err(damaged)?;
+                }
+                Ok(batch)
             }
         }
     }
