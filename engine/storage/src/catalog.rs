@@ -124,6 +124,12 @@ impl Catalog {
         })
     }
 
+    /// [`Self::table`] without the error, whose search for a likely name costs time in a large dataset.
+    pub fn find(&self, name: &TableName) -> Option<&Rc<Table>> {
+        let dataset = self.dataset(&name.dataset).ok()?;
+        dataset.tables.get(&dataset.key(&name.table))
+    }
+
     /// Adds `table`, or replaces the one of its name.
     pub fn put_table(&mut self, mut table: Table) -> Result<()> {
         table.stamp.rewritten = self.last_version + 1;

@@ -1,11 +1,12 @@
 //! Updates and deletes rows by their ids. Only the chunks that hold them are rewritten, and of a chunk that loses no
 //! row, only the columns that change.
 
-use crate::{Chunk, Codes, Encoded, Packed, Rows, Segment, Shape, Stats, Table};
+use crate::patch::{patched, picked};
+use crate::{Chunk, Rows, Segment, Shape, Table};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use tabquery_columns::job::Task;
-use tabquery_columns::{Batch, Error, NO_ROW, Result, Type, Vector, gather};
+use tabquery_columns::{Batch, BooleanBufferBuilder, Error, Result, Type, Vector, bits};
 
 /// A row's id is its chunk's position in the table, times 2^32, plus its own in the chunk.
 pub struct TableEditor {
@@ -17,10 +18,11 @@ pub struct TableEditor {
 
 /// What becomes of one chunk.
 struct Edit {
-    /// For each row, its place among the old rows followed by `values`, or [`NO_ROW`] once it is deleted.
-    sources: Vec<u32>,
+    /// Set for each row that is neither updated nor deleted.
+    untouched: BooleanBufferBuilder,
+    /// The rows that `values` are for.
+    updated: Vec<u32>,
     values: Vec<Batch>,
-    updated: usize,
     deleted: usize,
 }
 
@@ -48,19 +50,19 @@ impl TableEditor {
         };
         let (values, mut fresh) = (values.map(admitted).transpose()?, 0);
         for (number, positions) in by_chunk(ids) {
-            let rows = self.table.chunks[number].rows as u32;
-            let untouched = || Edit { sources: (0..rows).collect(), values: Vec::new(), updated: 0, deleted: 0 };
-            let edit = self.edits.entry(number).or_insert_with(untouched);
-            let (before, first_value) = (fresh, rows + edit.updated as u32);
-            for (position, value) in positions.iter().zip(first_value..) {
-                let row = ids[*position as usize] as u32;
-                let source = &mut edit.sources[row as usize];
-                fresh += usize::from(*source == row);
-                *source = if values.is_some() { value } else { NO_ROW };
+            let edit = self.edits.entry(number).or_insert_with(|| {
+                let mut untouched = BooleanBufferBuilder::new(0);
+                untouched.append_n(self.table.chunks[number].rows, true);
+                Edit { untouched, updated: Vec::new(), values: Vec::new(), deleted: 0 }
+            });
+            let (rows, before) = (positions.iter().map(|position| ids[*position as usize] as u32), fresh);
+            for row in rows.clone() {
+                fresh += usize::from(edit.untouched.get_bit(row as usize));
+                edit.untouched.set_bit(row as usize, false);
             }
             match &values {
                 Some(values) => {
-                    edit.updated += positions.len();
+                    edit.updated.extend(rows);
                     edit.values.push(values.clone().select(&positions));
                 }
                 None => edit.deleted += fresh - before,
@@ -71,98 +73,47 @@ impl TableEditor {
 
     /// Each chunk that has edits, by position, and whether all its rows are deleted.
     pub fn touched(&self) -> impl Iterator<Item = (usize, bool)> {
-        self.edits.iter().map(|(number, edit)| (*number, edit.deleted == edit.sources.len()))
+        self.edits.iter().map(|(number, edit)| (*number, edit.deleted == edit.untouched.len()))
     }
 
-    /// The table's next version. No row may have been updated twice.
+    /// The table's next version. A row that was updated may not have been edited again.
     pub async fn finish(mut self, now: i64, task: &Task) -> Result<Table> {
-        for (number, Edit { mut sources, values, updated, deleted }) in self.edits {
-            let old = self.table.chunks[number].clone();
-            let kept: Vec<u32> = match deleted {
-                0 => Vec::new(),
-                _ => (0..old.rows as u32).filter(|row| sources[*row as usize] != NO_ROW).collect(),
-            };
-            let mut chunk = Chunk { rows: old.rows - deleted, written: now, ..Chunk::clone(&old) };
-            let keeps_old_values = updated < chunk.rows;
-            if updated > 0 {
-                sources.retain(|source| *source != NO_ROW);
-                if !keeps_old_values {
-                    sources.iter_mut().for_each(|source| *source -= old.rows as u32);
-                }
-            }
-            for (at, segment) in chunk.segments.iter_mut().enumerate().filter(|_| deleted < old.rows) {
-                let ty = &self.table.columns[at].ty;
-                match self.columns.iter().position(|column| *column == at).filter(|_| updated > 0) {
-                    Some(place) => {
-                        let mut parts = Vec::new();
-                        if keeps_old_values {
-                            parts.push(segment.load(task).await?.read(ty, &Rows::Range(0..old.rows), &Shape::Whole));
-                        }
-                        parts.extend(values.iter().map(|batch| batch.columns[place].clone()));
-                        *segment = Rc::new(Segment::new(ty, &Vector::concat(ty, &parts)?.take(&sources))?);
-                    }
-                    None if deleted > 0 => {
-                        *segment = Rc::new(pick(ty, segment.load(task).await?, &segment.stats, &kept)?)
-                    }
-                    None => continue,
-                }
+        for (number, Edit { untouched: mut kept, updated, values, deleted }) in self.edits {
+            let chunk = Rc::make_mut(&mut self.table.chunks[number]);
+            for (place, at) in self.columns.iter().enumerate().filter(|_| !updated.is_empty()) {
+                let (ty, parts) =
+                    (&self.table.columns[*at].ty, values.iter().map(|batch| batch.columns[place].clone()));
+                let values = Vector::concat(ty, &parts.collect::<Vec<_>>())?;
+                chunk.segments[*at] = Rc::new(update(ty, chunk, *at, &updated, values, task).await?);
                 task.checkpoint().await?;
             }
-            self.table.chunks[number] = Rc::new(chunk);
+            (chunk.rows, chunk.written) = (chunk.rows - deleted, now);
+            if deleted > 0 && chunk.rows > 0 {
+                updated.iter().for_each(|row| kept.set_bit(*row as usize, true));
+                let kept = bits::rows(&kept.finish());
+                for (segment, column) in chunk.segments.iter_mut().zip(&self.table.columns) {
+                    *segment = Rc::new(picked(&column.ty, segment.load(task).await?, &segment.stats, &kept)?);
+                    task.checkpoint().await?;
+                }
+            }
         }
         self.table.chunks.retain(|chunk| chunk.rows > 0);
         Ok(Table { modified: now, ..self.table })
     }
 }
 
-fn pick_codes(codes: &Codes, rows: &[u32]) -> Codes {
-    match codes {
-        Codes::U8(codes) => Codes::U8(gather(codes, rows)),
-        Codes::U16(codes) => Codes::U16(gather(codes, rows)),
-        Codes::U32(codes) => Codes::U32(gather(codes, rows)),
+/// The chunk's column `at`, with `values` in `rows`.
+async fn update(ty: &Type, chunk: &Chunk, at: usize, rows: &[u32], values: Vector, task: &Task) -> Result<Segment> {
+    if rows.len() == chunk.rows && rows.is_sorted() {
+        return Segment::new(ty, &values);
     }
-}
-
-/// Some rows of a segment. Codes are kept as they are, unless a dictionary would hold on to a deleted value.
-fn pick(ty: &Type, data: &Encoded, stats: &Stats, rows: &[u32]) -> Result<Segment> {
-    let all = Rows::Range(0..rows.len());
-    match data {
-        Encoded::Packed(packed) => {
-            let codes = pick_codes(&packed.codes, rows);
-            let mut present = codes.map(&all, |code| code);
-            if packed.has_nulls {
-                present.retain(|code| *code <= packed.max_code);
-            }
-            if !present.is_empty() {
-                let (low, high) =
-                    present.iter().fold((u32::MAX, 0), |(low, high), code| (low.min(*code), high.max(*code)));
-                let stats = Stats {
-                    nulls: rows.len() - present.len(),
-                    min: packed.value(low),
-                    max: packed.value(high),
-                    bytes: crate::stats::fixed_bytes(ty) * present.len() as u64,
-                    ..stats.clone()
-                };
-                return Ok(Segment::holding(stats, Encoded::Packed(Packed { codes, ..*packed })));
-            }
-        }
-        Encoded::Dictionary { codes, values } if matches!(ty, Type::String | Type::Bytes | Type::Json) => {
-            let (codes, mut counts) = (pick_codes(codes, rows), vec![0; values.len()]);
-            codes.map(&all, |code| code).into_iter().for_each(|code| counts[code as usize] += 1);
-            if !counts.contains(&0) {
-                let mut stats = Stats { nulls: 0, bytes: 0, ..stats.clone() };
-                for (entry, count) in counts.into_iter().enumerate() {
-                    if values.is_null(entry) {
-                        stats.nulls += count;
-                    } else {
-                        stats.bytes +=
-                            count as u64 * (crate::stats::fixed_bytes(ty) + values.strings().get(entry).len() as u64);
-                    }
-                }
-                return Ok(Segment::holding(stats, Encoded::Dictionary { codes, values: values.clone() }));
-            }
-        }
-        _ => {}
+    let (segment, count) = (&chunk.segments[at], chunk.rows as u32);
+    let data = segment.load(task).await?;
+    if let Some(segment) = patched(ty, data, &segment.stats, rows, &values)? {
+        return Ok(segment);
     }
-    Segment::new(ty, &data.read(ty, &Rows::Picked(rows), &Shape::Whole))
+    let mut sources: Vec<u32> = (0..count).collect();
+    rows.iter().zip(count..).for_each(|(row, source)| sources[*row as usize] = source);
+    let old = data.read(ty, &Rows::Range(0..chunk.rows), &Shape::Whole);
+    Segment::new(ty, &Vector::concat(ty, &[old, values])?.take(&sources))
 }

@@ -68,10 +68,16 @@ fn encode_strings(ty: &Type, values: &Vector, stats: &mut Stats) -> Result<Encod
         return Ok(Encoded::Plain(Vector::concat(ty, &[flat])?));
     };
     let entries = Vector::concat(ty, &[flat.take(&entry_rows)])?;
-    let present = entries.without_nulls();
-    set_string_bounds(&present, stats);
-    stats.sketch = sketch_of(hash_rows(&present));
+    *stats = Stats { nulls: stats.nulls, bytes: stats.bytes, ..entry_stats(&entries) };
     Ok(Encoded::Dictionary { codes: Codes::new(codes.into_iter(), entries.len() as u32 - 1), values: Rc::new(entries) })
+}
+
+/// The bounds and the sketch of a column of strings, from its dictionary, which has a value besides NULL.
+pub(crate) fn entry_stats(entries: &Vector) -> Stats {
+    let present = entries.without_nulls();
+    let mut stats = Stats { sketch: sketch_of(hash_rows(&present)), ..Stats::default() };
+    set_string_bounds(&present, &mut stats);
+    stats
 }
 
 /// Each row's code and a row for each code, unless too many values are distinct for a dictionary to pay.

@@ -11,6 +11,7 @@ mod encoded;
 mod files;
 mod packed;
 mod partition;
+mod patch;
 mod rules;
 mod saved;
 mod shape;

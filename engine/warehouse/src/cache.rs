@@ -75,7 +75,7 @@ impl Cache {
     /// Frees the entries that can never serve again. Their rows may share buffers with the tables that are gone.
     pub fn drop_outdated(&mut self, catalog: &Catalog) {
         let is_current = |table: &Weak<Table>| {
-            table.upgrade().is_some_and(|table| catalog.table(&table.name).is_ok_and(|now| Rc::ptr_eq(now, &table)))
+            table.upgrade().is_some_and(|table| catalog.find(&table.name).is_some_and(|now| Rc::ptr_eq(now, &table)))
         };
         self.0.retain(|entry| entry.key.tables.iter().all(is_current));
     }

@@ -96,7 +96,7 @@ impl Destination {
     /// Puts what a [`Sink`] made in the catalog.
     pub fn store(&self, session: &mut Session, table: Table) -> Result<()> {
         match self.write {
-            WriteDisposition::Append if session.catalog.table(&self.name).is_ok() => {
+            WriteDisposition::Append if session.catalog.find(&self.name).is_some() => {
                 session.catalog.put_appended(table)
             }
             _ => session.catalog.put_table(table),
@@ -106,10 +106,10 @@ impl Destination {
     /// The table as it is, if there is one and it may be written.
     pub fn existing(&self, session: &Session) -> Result<Option<Table>> {
         session.catalog.dataset(&self.name.dataset)?;
-        let table = match session.catalog.table(&self.name) {
-            Err(_) if self.create == CreateDisposition::CreateIfNeeded => return Ok(None),
-            found => found?,
-        };
+        if self.create == CreateDisposition::CreateIfNeeded && session.catalog.find(&self.name).is_none() {
+            return Ok(None);
+        }
+        let table = session.catalog.table(&self.name)?;
         if table.kind != TableKind::Table || table.is_snapshot() {
             return Err(Error::invalid(format!(
                 "{} is not allowed for this operation because it is not a base table",

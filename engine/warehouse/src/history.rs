@@ -92,8 +92,10 @@ impl Recorder {
                 continue;
             }
             has_changed = true;
+            let mut later = after.into_iter().flat_map(|after| &after.tables).peekable();
             for (key, old) in before.tables.iter().filter(|_| name.dataset != TEMPORARY_DATASET) {
-                match after.and_then(|after| after.tables.get(key)) {
+                while later.next_if(|(other, new)| !Rc::ptr_eq(old, new) && *other < key).is_some() {}
+                match later.next_if(|(other, new)| Rc::ptr_eq(old, new) || *other == key).map(|(_, new)| new) {
                     None => history.retain(&|version| version.table.name != old.name),
                     Some(new) if !Rc::ptr_eq(old, new) && old.kind == TableKind::Table => {
                         self.first_number.get_or_insert(history.next_number);

@@ -8,8 +8,8 @@ use arrow_array::RecordBatch;
 use arrow_buffer::Buffer;
 use arrow_ipc::convert::try_fb_to_schema;
 use arrow_ipc::reader::{FileDecoder, StreamDecoder, read_footer_length};
-use arrow_ipc::{Block, MetadataVersion, root_as_footer};
 use arrow_ipc::writer::{IpcWriteOptions, StreamWriter};
+use arrow_ipc::{Block, MetadataVersion, root_as_footer};
 use arrow_schema::SchemaRef;
 use std::rc::Rc;
 use tabquery_columns::{Batch, Error, Field, Result, memory};
@@ -49,7 +49,8 @@ enum Layout {
 /// A message with its body.
 async fn read_block(source: &dyn Source, block: &Block) -> Result<Buffer> {
     const LEAST_HEADER_BYTES: i32 = 8;
-    let length = u32::try_from(block.bodyLength()).ok().and_then(|body| body.checked_add_signed(block.metaDataLength()));
+    let length =
+        u32::try_from(block.bodyLength()).ok().and_then(|body| body.checked_add_signed(block.metaDataLength()));
     let length = length.filter(|_| block.metaDataLength() >= LEAST_HEADER_BYTES && block.offset() >= 0);
     let length = length.ok_or_else(|| damaged("its footer lists an impossible block"))? as usize;
     let bytes = source.read(block.offset() as u64, length, false).await?;
@@ -83,7 +84,8 @@ impl IpcReader {
         if !head.starts_with(STREAM_MAGIC) {
             return Err(damaged("it has no header"));
         }
-        let layout = Layout::Stream { position: 0, piece: Buffer::default(), decoder: StreamDecoder::new(), waiting: None };
+        let layout =
+            Layout::Stream { position: 0, piece: Buffer::default(), decoder: StreamDecoder::new(), waiting: None };
         let mut reader = IpcReader { source, layout };
         let (first, mut schema) = (reader.next().await?, None);
         if let Layout::Stream { decoder, waiting, .. } = &mut reader.layout {
@@ -95,7 +97,9 @@ impl IpcReader {
     pub async fn next(&mut self) -> Result<Option<RecordBatch>> {
         match &mut self.layout {
             Layout::File { decoder, blocks } => match blocks.next() {
-                Some(block) => decoder.read_record_batch(&block, &read_block(&*self.source, &block).await?).map_err(damaged),
+                Some(block) => {
+                    decoder.read_record_batch(&block, &read_block(&*self.source, &block).await?).map_err(damaged)
+                }
                 None => Ok(None),
             },
             Layout::Stream { position, piece, decoder, waiting } => {

@@ -103,7 +103,7 @@ impl Session {
                     fail!(at path.span, "A table cannot be renamed into another dataset");
                 }
                 names::check_table(&name).map_err(|error| error.at(path.span))?;
-                if self.catalog.table(&name).is_ok() {
+                if self.catalog.find(&name).is_some() {
                     return Err(already_exists("Table", name).at(path.span));
                 }
                 table.name = name;

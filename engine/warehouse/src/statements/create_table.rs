@@ -35,12 +35,12 @@ impl Session {
         span: Span,
     ) -> Result<bool> {
         names::check_table(name).and_then(|()| self.catalog.dataset(&name.dataset)).map_err(|error| error.at(span))?;
-        match (self.catalog.table(name).map(|table| kind_of(table)), on_conflict) {
-            (Err(_), _) => Ok(true),
-            (Ok(_), OnConflict::Skip) => Ok(false),
-            (Ok(_), OnConflict::Fail) => Err(already_exists("Table", name).at(span)),
-            (Ok((existing, _)), OnConflict::Replace) if existing == kind => Ok(true),
-            (Ok((_, words)), OnConflict::Replace) => {
+        match (self.catalog.find(name).map(|table| kind_of(table)), on_conflict) {
+            (None, _) => Ok(true),
+            (Some(_), OnConflict::Skip) => Ok(false),
+            (Some(_), OnConflict::Fail) => Err(already_exists("Table", name).at(span)),
+            (Some((existing, _)), OnConflict::Replace) if existing == kind => Ok(true),
+            (Some((_, words)), OnConflict::Replace) => {
                 Err(Error::invalid(format!("{name} is not allowed for this operation because it is currently {words}"))
                     .at(span))
             }

@@ -22,7 +22,7 @@ fn refreshes_itself(view: &Table) -> bool {
 impl Session {
     fn sources_are(&self, view: &Materialized, alike: fn(Stamp, Stamp) -> bool) -> bool {
         let holds =
-            |(name, then): &(TableName, Stamp)| self.catalog.table(name).is_ok_and(|now| alike(*then, now.stamp));
+            |(name, then): &(TableName, Stamp)| self.catalog.find(name).is_some_and(|now| alike(*then, now.stamp));
         !view.sources.is_empty() && view.sources.iter().all(holds)
     }
 
