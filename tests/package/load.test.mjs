@@ -198,3 +198,13 @@ test("the file store keeps bytes by address", async (t) => {
   await assert.rejects(db.files.get("gs://b/big"), { reason: "notFound" });
   await assert.rejects(db.files.put("https://example.com/a", bytes), { reason: "invalid" });
 });
+
+test("a column that a file's schema lacks gets its default", async (t) => {
+  const db = await database(t);
+  await db.query("CREATE TABLE t (n INT64, state STRING DEFAULT 'new' NOT NULL)");
+  await db.load("t", await db.export("SELECT 1 AS n", { format: "parquet" }));
+  await db.load("t", file("2"), { schema: "n:INT64" });
+  await db.load("t", [{ n: 3 }], { autodetect: true });
+  await db.query("SELECT 4 AS n", { destination: "t", writeDisposition: "WRITE_APPEND" });
+  assert.deepEqual(await valuesOf(db, "SELECT state, SUM(n) FROM t GROUP BY 1"), [["new", 10]]);
+});

@@ -23,7 +23,7 @@ pub(crate) fn column_name(heading: &str) -> String {
 }
 
 /// What two spellings of one column's name have in common.
-pub(crate) fn name_key(heading: &str) -> String {
+pub fn name_key(heading: &str) -> String {
     column_name(heading).to_lowercase()
 }
 

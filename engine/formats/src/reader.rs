@@ -79,7 +79,7 @@ impl Source for WithHead {
     }
 }
 
-fn binary_format(head: &[u8]) -> Result<Option<Format>> {
+pub fn binary_format(head: &[u8]) -> Result<Option<Format>> {
     let refusals: [(&[u8], &str); 6] = [
         (b"PK\x03\x04", "a ZIP archive or an Excel workbook. Unzip it, or save the sheet as CSV"),
         (b"\xd0\xcf\x11\xe0", "an Excel workbook. Save the sheet as CSV"),

@@ -5,13 +5,14 @@ use crate::lookup::Used;
 use crate::result::ResultSet;
 use std::collections::VecDeque;
 use std::rc::{Rc, Weak};
-use tabquery_columns::{MICROS_PER_DAY, memory};
+use tabquery_columns::{Batch, MICROS_PER_DAY, Type, memory};
 use tabquery_expressions::{Expr, ExprKind};
 use tabquery_functions::Volatility;
 use tabquery_plan::Plan;
 use tabquery_storage::{Catalog, Table};
 
 const MOST_ENTRIES: usize = 200;
+const MOST_COPIED_BYTES: u64 = 1 << 20;
 /// The cache takes at most the memory limit divided by this.
 const SHARE_OF_MEMORY: u64 = 16;
 
@@ -64,8 +65,13 @@ impl Cache {
     pub fn put(&mut self, key: Key, rows: &ResultSet, now: i64) {
         self.0.retain(|entry| entry.key.text != key.text);
         let (bytes, most) = (rows.bytes + key.text.len() as u64, memory::limit() / SHARE_OF_MEMORY);
+        // A few rows may be slices of the large buffers that a sort or a grouping left.
+        let types: Vec<Type> = rows.fields.iter().map(|field| field.ty.clone()).collect();
+        let copy =
+            (bytes <= MOST_COPIED_BYTES && !rows.batches.is_empty()).then(|| Batch::concat(&types, &rows.batches));
+        let batches = copy.and_then(Result::ok).map_or_else(|| rows.batches.clone(), |batch| vec![batch]);
         if bytes <= most {
-            self.0.push_back(Entry { key, made: now, rows: rows.clone(), bytes });
+            self.0.push_back(Entry { key, made: now, rows: ResultSet { batches, ..rows.clone() }, bytes });
         }
         while self.0.len() > MOST_ENTRIES || self.0.iter().map(|entry| entry.bytes).sum::<u64>() > most {
             self.drop_oldest();

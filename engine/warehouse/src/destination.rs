@@ -5,7 +5,8 @@ use crate::schema::fields_of;
 use crate::session::Session;
 use serde::{Deserialize, Serialize};
 use tabquery_columns::{Batch, Error, Result};
-use tabquery_formats::Conformer;
+use tabquery_expressions::Evaluator;
+use tabquery_formats::{Conformer, name_key};
 use tabquery_storage::{ColumnSchema, DatasetName, Partition, Table, TableKind, TableName, TableWriter};
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -49,13 +50,19 @@ pub struct Destination {
 pub struct Sink {
     writer: TableWriter,
     conformer: Conformer,
+    /// For each column that the source lacks and that has a default, by its position in the table.
+    defaults: Vec<(usize, Evaluator)>,
     pub rows: u64,
 }
 
 impl Sink {
     pub async fn push(&mut self, batch: &Batch) -> Result<()> {
         self.rows += batch.rows as u64;
-        self.writer.push(self.conformer.apply(batch)?).await
+        let mut rows = self.conformer.apply(batch)?;
+        for (at, default) in &mut self.defaults {
+            rows.columns[*at] = default.run(&Batch::new(rows.rows, Vec::new()))?;
+        }
+        self.writer.push(rows).await
     }
 
     pub async fn finish(self) -> Result<Table> {
@@ -149,9 +156,15 @@ impl Destination {
         names::check_table(&table.name)?;
         names::check_columns(&table.columns)?;
         let conformer = Conformer::new(&fields_of(columns), &fields_of(&table.columns), self.ignores_unknown)?;
+        let mut defaults = Vec::new();
+        for (at, own) in table.columns.iter().enumerate().filter(|(_, own)| own.default.is_some()) {
+            if !columns.iter().any(|given| name_key(&given.name) == name_key(&own.name)) {
+                defaults.push((at, Evaluator::new(&session.default_of(own)?, &[], &session.environment)?));
+            }
+        }
         let mut writer = TableWriter::new(table, session.now(), &session.task);
         only.inspect(|only| writer.confine_to(*only));
-        Ok(Sink { writer, conformer, rows: 0 })
+        Ok(Sink { writer, conformer, defaults, rows: 0 })
     }
 
     fn updated(&self, mut table: Table, columns: &[ColumnSchema]) -> Result<Table> {

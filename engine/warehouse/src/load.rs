@@ -12,7 +12,7 @@ use serde::Serialize;
 use std::rc::Rc;
 use tabquery_columns::job::Task;
 use tabquery_columns::{Error, Result};
-use tabquery_formats::{Event, HostInput, ReadOptions, Reader, Report, Selection, Source};
+use tabquery_formats::{Event, HostInput, ReadOptions, Reader, Report, Selection, Source, binary_format};
 use tabquery_storage::{ColumnSchema, Table};
 
 #[derive(Serialize)]
@@ -44,7 +44,16 @@ pub struct Load<'a> {
 impl Load<'_> {
     /// Gives the table's next version, which the caller puts in the catalog.
     pub async fn run(&self, session: &Session, source: Rc<dyn Source>) -> Result<Loaded> {
-        let wanted = self.columns.map(wanted_of);
+        // A file with a schema of its own is read by it, so that the columns it lacks can get their defaults.
+        let mut columns = self.columns;
+        if let Some(table) = session.catalog.find(&self.destination.name)
+            && columns == Some(&table.columns)
+            && table.columns.iter().any(|column| column.default.is_some())
+            && binary_format(&source.read(0, 128, false).await?)?.is_some()
+        {
+            columns = None;
+        }
+        let wanted = columns.map(wanted_of);
         let selection = Selection { wanted: wanted.as_deref(), ..Selection::default() };
         let mut reader = Reader::open(source, self.reading, selection, &session.task).await?;
         let mut sink: Option<Sink> = None;
@@ -54,7 +63,7 @@ impl Load<'_> {
                 (Event::Rows(_), None) => break,
                 (Event::Start(fields), _) => {
                     let detected = columns_of(&fields);
-                    sink = Some(self.destination.open(session, self.columns.unwrap_or(&detected), self.blank)?);
+                    sink = Some(self.destination.open(session, columns.unwrap_or(&detected), self.blank)?);
                 }
             }
         }

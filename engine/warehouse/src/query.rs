@@ -147,8 +147,8 @@ async fn reply(session: &mut Session, outcome: Outcome) -> Result<String> {
         total_bytes_processed: cost.processed,
         total_bytes_billed: if session.is_dry_run { 0 } else { cost.billed },
         elapsed_ms: session.task.now_ms() - session.started_ms,
-        num_dml_affected_rows: outcome.affected_rows,
-        dml_stats: outcome.dml,
+        num_dml_affected_rows: outcome.affected_rows.filter(|_| !session.is_dry_run),
+        dml_stats: outcome.dml.filter(|_| !session.is_dry_run),
         total_bytes_processed_accuracy: session.is_dry_run.then_some(accuracy),
         total_partitions_processed: cost.partitions,
         referenced_tables: cost.tables.iter().map(names::dotted).collect(),
@@ -181,9 +181,11 @@ pub fn with_rows(
         let mut session = Session::new(shared, &request, task.clone())?;
         let work = async {
             session.run_script(&statements).await?;
-            take(session.select(&query)?, &task).await
+            session.atomically(async |session| take(session.select(&query)?, &task).await).await
         };
-        work.await.map_err(|error| located(error, &request.sql))
+        let reply = work.await.map_err(|error| located(error, &request.sql));
+        session.log_job(JobRecord::of_query(&request.sql, reply.as_ref().and(Ok(&Outcome::of("SELECT")))));
+        reply
     }))
 }
 

@@ -26,7 +26,7 @@ pub(super) fn positions_of(names: &[ast::Ident], columns: &[ColumnSchema], table
 
 impl Session {
     /// What a column gets where a statement gives it no value.
-    pub(super) fn default_of(&self, column: &ColumnSchema) -> Result<Expr> {
+    pub fn default_of(&self, column: &ColumnSchema) -> Result<Expr> {
         let Some(text) = &column.default else { return Ok(Expr::null(column.ty.clone())) };
         let target = Field::new(&column.name, column.ty.clone());
         tabquery_syntax::parse_expression(text)

@@ -9,12 +9,19 @@ use crate::request::QueryRequest;
 use crate::session::Session;
 use crate::statements::Outcome;
 use serde::{Deserialize, Serialize};
+use std::future::poll_fn;
+use std::pin::pin;
+use std::task::Poll;
 use tabquery_binder::Constant;
-use tabquery_columns::{Error, MICROS_PER_DAY, Result, Type};
+use tabquery_columns::job::Task;
+use tabquery_columns::{Error, MICROS_PER_DAY, Reason, Result, Type};
 use tabquery_expressions::{Expr, evaluate_constant};
 use tabquery_functions::text::parse_timestamp;
 use tabquery_functions::{Environment, Zone, civil};
 use tabquery_storage::Run;
+
+/// Every other job waits for a run, and nobody may be there to cancel it.
+const LONGEST_RUN_SECONDS: f64 = 60.0;
 
 /// web/client/schedules.ts describes each option.
 #[derive(Default, Serialize, Deserialize)]
@@ -55,6 +62,13 @@ impl Times {
         self.any_after(self.start.map_or(time, |start| time.max(start - 1)))
             .filter(|next| self.end.is_none_or(|end| *next <= end))
     }
+}
+
+/// `None` if the work was dropped for taking too long.
+async fn within_limit<T>(work: impl Future<Output = T>, task: &Task) -> Option<T> {
+    let (mut work, deadline) = (pin!(work), task.now_ms() + LONGEST_RUN_SECONDS * 1000.0);
+    poll_fn(|context| if task.now_ms() > deadline { Poll::Ready(None) } else { work.as_mut().poll(context).map(Some) })
+        .await
 }
 
 /// Such as `-1h30m` or `+1.5h`, in microseconds.
@@ -132,11 +146,9 @@ impl Definition {
     async fn execute(&self, session: &mut Session, destination: Option<&str>) -> Result<(Outcome, Option<u64>)> {
         let statements = query::parse(&self.query)?;
         let Some(name) = destination else {
-            return session
-                .run_script(&statements)
-                .await
-                .map(|outcome| (outcome.affected_rows, outcome))
-                .map(|(rows, outcome)| (outcome, rows));
+            let outcome = session.run_script(&statements).await?;
+            let rows = outcome.affected_rows;
+            return Ok((outcome, rows));
         };
         let by_day = |field: &String| ByTime { field: Some(field.clone()), ..ByTime::default() };
         let layout = Layout { time_partitioning: self.partitioning_field.as_ref().map(by_day), ..Layout::default() };
@@ -160,9 +172,14 @@ impl Definition {
             (Some("run_date".into()), Constant { ty: Type::Date, value: meant_for.div_euclid(MICROS_PER_DAY).into() }),
         ];
         let destination = self.destination_at(meant_for)?;
-        let outcome =
-            self.execute(session, destination.as_deref()).await.map_err(|error| query::located(error, &self.query));
+        let (before, task) = (session.catalog.clone(), session.task.clone());
+        let finished = within_limit(self.execute(session, destination.as_deref()), &task).await;
         session.settle();
+        let outcome = finished.unwrap_or_else(|| {
+            session.catalog = before;
+            Err(Error::new(Reason::Stopped, format!("A scheduled run is stopped after {LONGEST_RUN_SECONDS} seconds")))
+        });
+        let outcome = outcome.map_err(|error| query::located(error, &self.query));
         session.log_job(JobRecord::of_query(&self.query, outcome.as_ref().map(|(outcome, _)| outcome)));
         let (bytes_processed, bytes_billed) = session.meter.totals();
         Ok(Run {
@@ -174,5 +191,30 @@ impl Definition {
             bytes_processed,
             bytes_billed,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Database, Host};
+    use std::cell::Cell;
+    use std::rc::Rc;
+
+    #[test]
+    fn an_endless_run_is_stopped_and_undone() {
+        let seconds = Cell::new(0.0);
+        let host = Host {
+            stopwatch: Rc::new(move || 1000.0 * seconds.replace(seconds.get() + 0.1)),
+            clock: Rc::new(|| 0),
+            random: Rc::new(|| 0),
+            sandbox: Rc::new(|_, _| unreachable!()),
+        };
+        let database = Database::new("{}", host);
+        let ask = |request: &str| database.start(request).job.finish(|_| Ok(Vec::new())).unwrap();
+        ask(r#"{"open":{}}"#);
+        let definition = r#"{"name":"endless","query":"CREATE TABLE t (n INT64); LOOP END LOOP"}"#;
+        ask(&format!(r#"{{"timed":{{"create":{{"replace":false,"definition":{definition}}}}}}}"#));
+        assert!(ask(r#"{"timed":{"run":{"name":"endless"}}}"#).contains("stopped after 60 seconds"));
+        assert!(ask(r#"{"catalog":{}}"#).contains(r#""tables":[]"#));
     }
 }
