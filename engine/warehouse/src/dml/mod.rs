@@ -12,8 +12,8 @@ use apply::{Action, Change, Clause};
 use std::rc::Rc;
 use tabquery_binder::{Binder, Relation, scan_of};
 use tabquery_columns::{Error, Result, Type, fail};
-use tabquery_expressions::{Column, Expr};
-use tabquery_plan::{JoinKind, ScanColumn, ScanField};
+use tabquery_expressions::{Column, Expr, ExprKind};
+use tabquery_plan::{ColumnSet, JoinKind, Node, Plan, ScanColumn, ScanField, implied_by, uses_only};
 use tabquery_storage::{ColumnSchema, Partitioning, Table, TableKind};
 use tabquery_syntax::ast::{self, JoinCondition, MergeAction, MergeCase, Path};
 
@@ -28,6 +28,26 @@ struct Target {
     columns: Vec<ColumnSchema>,
     /// The values of `columns` before the statement, and then `_PARTITIONDATE` if the table has it.
     old: Vec<Column>,
+}
+
+impl Target {
+    fn partition_keys(&self) -> ColumnSet {
+        let key = self.table.partitioning.as_ref().and_then(Partitioning::column);
+        let keys = key.map_or(&self.old[self.table.columns.len()..], |key| &self.old[key..=key]);
+        keys.iter().map(|column| column.id).collect()
+    }
+
+    /// Leaves out of `plan` the target's rows that meet none of `conditions`, so that their partitions are pruned.
+    fn prune(&self, plan: &mut Plan, conditions: Vec<Expr>) {
+        let is_own = |plan: &Plan| matches!(plan.node, Node::Scan(_)) && plan.node.defined().contains(&&self.row_id);
+        let guarded = Expr::new(ExprKind::IfError, vec![Expr::or(conditions), Expr::boolean(true)], Type::Bool);
+        let mut filter = Some(guarded);
+        plan.visit_mut(&mut |plan| {
+            if let Some(filter) = filter.take_if(|_| is_own(plan)) {
+                *plan = plan.take().filter(vec![filter]);
+            }
+        });
+    }
 }
 
 /// The table's columns, and then `_PARTITIONTIME` if it is partitioned by ingestion time.
@@ -97,9 +117,7 @@ impl Session {
     pub async fn delete(&mut self, delete: &ast::Delete) -> Result<Outcome> {
         let (target, mut rows) = self.target(&delete.target)?;
         let when = self.binder().bind_condition(&mut rows, &delete.filter, "WHERE clause")?;
-        let key = target.table.partitioning.as_ref().and_then(Partitioning::column);
-        let keys = key.map_or(&target.old[target.table.columns.len()..], |key| &target.old[key..=key]);
-        let is_by_partition = when.columns().iter().all(|column| keys.contains(column));
+        let is_by_partition = uses_only(&when, &target.partition_keys());
         let clauses = vec![Clause { when, action: Action::Delete }];
         self.apply(Change { target, plan: rows.plan, clauses, is_by_partition }, "DELETE").await
     }
@@ -135,7 +153,7 @@ impl Session {
         let on = JoinCondition::On(merge.condition.clone());
         let Relation { mut plan, names } = binder.bind_join(own, kind, source, &on, merge.condition.span)?;
 
-        let mut clauses = Vec::new();
+        let (mut clauses, mut key_conditions) = (Vec::new(), Vec::new());
         for clause in &merge.clauses {
             let (names, mut terms) = match clause.case {
                 MergeCase::Matched => {
@@ -147,8 +165,15 @@ impl Session {
                 MergeCase::NotMatchedBySource => (&own_names, vec![is_null(&in_source)?]),
             };
             let mut rows = Relation { plan, names: names.clone() };
-            if let Some(condition) = &clause.condition {
-                let condition = binder.bind_condition(&mut rows, condition, "WHEN clause")?;
+            let condition = clause
+                .condition
+                .as_ref()
+                .map(|each| binder.bind_condition(&mut rows, each, "WHEN clause"))
+                .transpose()?;
+            if clause.case != MergeCase::NotMatchedByTarget {
+                key_conditions.push(condition.as_ref().and_then(|each| implied_by(each, &target.partition_keys())));
+            }
+            if let Some(condition) = condition {
                 // It must not be tried, and fail, on rows of another case.
                 terms = vec![Expr::if_else(Expr::and(terms), condition, Expr::boolean(false))];
             }
@@ -162,6 +187,12 @@ impl Session {
             };
             clauses.push(Clause { when: Expr::and(terms), action });
             plan = rows.plan;
+        }
+        // A row that no clause can take still matters if matching it keeps a source row from being inserted.
+        if (!keeps_source || merge.condition.kind == ast::ExprKind::Bool(false))
+            && let Some(conditions) = key_conditions.into_iter().collect()
+        {
+            target.prune(&mut plan, conditions);
         }
         self.apply(Change { target, plan, clauses, is_by_partition: false }, "MERGE").await
     }

@@ -75,19 +75,21 @@ impl Session {
 
         let (mut variables, mut outputs) = (Vec::new(), Vec::new());
         for (parameter, argument) in definition.parameters.iter().zip(arguments) {
-            let ParameterType::Value(type_name) = &parameter.parameter_type else {
-                return Err(Error::unsupported("ANY TYPE or TABLE parameters of a procedure").at(path.span));
+            let field = match &parameter.parameter_type {
+                ParameterType::Value(type_name) => Some(Field::new(&parameter.name.name, resolve_type(type_name)?)),
+                ParameterType::AnyType => None,
+                _ => fail!(at path.span, "A procedure cannot have a TABLE parameter"),
             };
-            let field = Field::new(&parameter.name.name, resolve_type(type_name)?);
             if parameter.mode != ParameterMode::In {
                 match &argument.kind {
                     ExprKind::Path(path) if path.parts.len() == 1 => outputs.push((path.first(), variables.len())),
-                    _ => fail!(at argument.span, "The OUT or INOUT argument {} must be a variable", field.name),
+                    _ => fail!(at argument.span, "The OUT or INOUT argument {} must be a variable", parameter.name),
                 }
             }
-            let value = match parameter.mode {
-                ParameterMode::Out => Constant { ty: field.ty, value: Value::Null },
-                _ => self.evaluate(argument, Some(&field)).await?,
+            let value = match (parameter.mode, field) {
+                (ParameterMode::Out, Some(Field { ty, .. })) => Constant { ty, value: Value::Null },
+                (ParameterMode::Out, None) => Constant { value: Value::Null, ..self.evaluate(argument, None).await? },
+                (_, field) => self.evaluate(argument, field.as_ref()).await?,
             };
             variables.push(Variable::new(&parameter.name, value));
         }
