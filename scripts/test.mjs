@@ -3,9 +3,10 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { run } from "./shell.mjs";
-import { findChromium, nativeEnvironment, WASM_TARGET, wasmEnvironment } from "./toolchain.mjs";
+import { findChromium, findFirefox, nativeEnvironment, WASM_TARGET, wasmEnvironment } from "./toolchain.mjs";
 
 findChromium();
+findFirefox();
 await import("./build.mjs");
 
 run("cargo", ["test", "--workspace", "--exclude", "tabquery-wasm"], { env: await nativeEnvironment() });

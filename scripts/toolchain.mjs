@@ -2,7 +2,7 @@
 
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { attempt, outputOf, run, stop, withPath } from "./shell.mjs";
 
 export const WASM_TARGET = "wasm32-unknown-unknown";
@@ -99,21 +99,36 @@ export async function nativeEnvironment() {
   return outputOf("cargo", ["--version"]) ? process.env : await wasmEnvironment();
 }
 
-/** The path of a Chromium or Chrome. The variable CHROMIUM names one that is elsewhere. */
-export function findChromium() {
-  const folders = (process.env.PATH ?? "").split(process.platform === "win32" ? ";" : ":");
-  const names = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
+/** The path in the environment's `variable`, or else of the first of `commands` or `places` that exists. */
+function findBrowser(variable, commands, places, advice) {
+  const folders = (process.env.PATH ?? "").split(delimiter);
   const candidates = [
-    process.env.CHROMIUM,
-    ...names.flatMap((name) => folders.map((folder) => join(folder, name))),
-    "/Applications/Chromium.app/Contents/MacOS/Chromium",
-    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
-    "C:\\Program Files\\Google\\Chrome\\Application\\chrome.exe",
+    process.env[variable],
+    ...commands.flatMap((name) => folders.map((folder) => join(folder, name))),
+    ...places,
   ];
   return (
     candidates.find((path) => path && existsSync(path)) ??
-    stop(
-      "The browser tests need Chromium or Chrome. Install one (sudo apt-get install chromium), or set CHROMIUM to its path.",
-    )
+    stop(`The browser tests need ${advice}, or set ${variable} to its path.`)
   );
 }
+
+export const findChromium = () =>
+  findBrowser(
+    "CHROMIUM",
+    ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"],
+    [
+      "/Applications/Chromium.app/Contents/MacOS/Chromium",
+      "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+      "C:\\Program Files\\Google\\Chrome\\Application\\chrome.exe",
+    ],
+    "Chromium or Chrome. Install one (sudo apt-get install chromium)",
+  );
+
+export const findFirefox = () =>
+  findBrowser(
+    "FIREFOX",
+    ["firefox-esr", "firefox"],
+    ["/Applications/Firefox.app/Contents/MacOS/firefox", "C:\\Program Files\\Mozilla Firefox\\firefox.exe"],
+    "Firefox. Install it (sudo apt-get install firefox-esr)",
+  );

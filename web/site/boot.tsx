@@ -3,7 +3,7 @@
 import { AppWindow, CircleAlert } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { open, type TabqueryError } from "tabquery";
+import { type Database, open, type TabqueryError } from "tabquery";
 import { Button, Empty, Loading } from "./ui/controls.js";
 import { Logo } from "./ui/logo.js";
 import { Workspace, WorkspaceContext } from "./workspace/workspace.js";
@@ -20,8 +20,10 @@ export function Boot({ children }: { children: ComponentChildren }): VNode {
 
   async function start(storage?: string): Promise<void> {
     setState({});
+    let db: Database | undefined;
     try {
-      const workspace = await Workspace.over(await open({ storage }), storage);
+      db = await open({ storage });
+      const workspace = await Workspace.over(db, storage);
       setState({ workspace });
       if (!storage) return;
       handover.onmessage = () => {
@@ -30,6 +32,7 @@ export function Boot({ children }: { children: ComponentChildren }): VNode {
         workspace.close();
       };
     } catch (error) {
+      await db?.close();
       setState({ error: error as TabqueryError });
     }
   }

@@ -13,6 +13,8 @@ import { Button, Empty, Figure, Scroll, Spinner } from "../ui/controls.js";
 import { useDialog } from "../ui/dialog.js";
 import { SelectField } from "../ui/fields.js";
 import { Menu } from "../ui/menu.js";
+import { remembered } from "../ui/remembered.js";
+import { Splitter } from "../ui/splitter.js";
 import { Tabs } from "../ui/tabs.js";
 import type { Job } from "../workspace/history.js";
 import { useWorkspace } from "../workspace/workspace.js";
@@ -20,9 +22,11 @@ import { type Comparison, contenderOf, type Side } from "./comparison.js";
 import { describeTimings, median, Spread } from "./timings.js";
 
 const RECENT_JOBS = 15;
+const editorHeight = remembered("compare-editor-height", 196);
 
-function Measurements(props: { side: Side; longest: number; onPoint: (spans: readonly Span[]) => void }): VNode {
-  const { side, longest, onPoint } = props;
+function Measurements(props: { comparison: Comparison; side: Side; onPoint: (spans: readonly Span[]) => void }): VNode {
+  const { comparison, side, onPoint } = props;
+  const longest = Math.max(...comparison.sides.flatMap(({ timings }) => timings.value));
   const job = useWorkspace().history.jobs.value.find(({ id }) => id === side.contender.value.jobId);
   const run = side.run.value;
   if (run?.isRunning) return <Running run={run} />;
@@ -67,6 +71,7 @@ function Measurements(props: { side: Side; longest: number; onPoint: (spans: rea
       )}
       <Tabs
         label={`Query ${side.letter}`}
+        choice={comparison.tab}
         panels={{
           Error: error && (() => failure),
           "Execution graph": plans["Execution graph"],
@@ -112,7 +117,7 @@ function SideView({ comparison, side }: { comparison: Comparison; side: Side }):
         )}
         <Button icon={Settings2} label={`Settings of query ${side.letter}`} onClick={openSettings} />
       </div>
-      <div class="side-editor">
+      <div class="query-editor" style={{ height: `${editorHeight.value}px` }}>
         <CheckedEditor
           label={`SQL of query ${side.letter}`}
           placeholder="Write a SELECT"
@@ -123,11 +128,14 @@ function SideView({ comparison, side }: { comparison: Comparison; side: Side }):
           onRun={() => comparison.run()}
         />
       </div>
-      <Measurements
-        side={side}
-        longest={Math.max(...comparison.sides.flatMap(({ timings }) => timings.value))}
-        onPoint={setPointed}
+      <Splitter
+        label={`Height of editor ${side.letter}`}
+        pane="above"
+        size={editorHeight}
+        min={80}
+        max={Math.max(innerHeight - 320, 200)}
       />
+      <Measurements side={side} comparison={comparison} onPoint={setPointed} />
       {dialog}
     </section>
   );

@@ -49,6 +49,8 @@ export class Side {
 
 export class Comparison {
   readonly sides: readonly [Side, Side];
+  /** The tab that both sides show. */
+  readonly tab = signal("");
   readonly repeats = signal(5);
   readonly verdict = signal<Verdict | undefined>(undefined);
   /** Present while it runs. */

@@ -5,17 +5,24 @@
 import type { VNode } from "preact";
 import { formatDuration, plural } from "../../shared/format.js";
 
-export function median(timings: readonly number[]): number {
+/** The finest step of a browser's clock. */
+const TICK_MS = 0.1;
+
+function quantile(timings: readonly number[], share: number): number {
   const sorted = timings.toSorted((a, b) => a - b);
-  return ((sorted[(sorted.length - 1) >> 1] ?? 0) + (sorted[sorted.length >> 1] ?? 0)) / 2;
+  const at = (sorted.length - 1) * share;
+  return ((sorted[Math.floor(at)] ?? 0) + (sorted[Math.ceil(at)] ?? 0)) / 2;
 }
 
-/** Names a winner only if its slowest run beat the other's fastest. */
+export const median = (timings: readonly number[]): number => quantile(timings, 0.5);
+
+/** Names a winner only if the middle half of its runs beat the middle half of the other's by a tenth. */
 export function describeTimings(a: readonly number[], b: readonly number[]): string {
-  const wins = (one: readonly number[], other: readonly number[]) => Math.max(...one) < Math.min(...other);
-  if (!wins(a, b) && !wins(b, a)) return "Their times overlap, so neither is clearly faster.";
+  const wins = (one: readonly number[], other: readonly number[]) =>
+    quantile(one, 0.75) * 1.1 + TICK_MS < quantile(other, 0.25);
+  if (!wins(a, b) && !wins(b, a)) return "Neither is clearly faster.";
   const [winner, fast, slow] = wins(a, b) ? ["A", a, b] : ["B", b, a];
-  return `${winner} is ${(median(slow) / Math.max(median(fast), 0.1)).toFixed(1)}× as fast.`;
+  return `${winner} is ${(median(slow) / Math.max(median(fast), TICK_MS)).toFixed(1)}× as fast.`;
 }
 
 /** A dot for each run, on a scale from 0 to `longest`. */

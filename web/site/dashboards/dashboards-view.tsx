@@ -92,7 +92,7 @@ export function DashboardsView(): VNode {
     );
   }
 
-  const { tiles } = dashboard;
+  const { tiles, monitors } = dashboard;
   const saveTiles = (tiles: readonly Tile[]) => dashboards.save({ ...dashboard, tiles });
   const addTile = () =>
     show((onClose) => <TileDialog onSave={(tile) => saveTiles([...tiles, tile])} onClose={onClose} />);
@@ -145,6 +145,14 @@ export function DashboardsView(): VNode {
           <Button icon={Plus} onClick={addTile}>
             Add tile
           </Button>
+          {monitors && (
+            <Button
+              icon={Activity}
+              onClick={() => show((onClose) => <MonitorDialog monitors={monitors} onClose={onClose} />)}
+            >
+              SLA: {monitors.slaHours} h
+            </Button>
+          )}
           <Button icon={RefreshCw} label="Refresh" onClick={() => workspace.reload().catch(toastError)} />
           <Menu
             icon={Ellipsis}

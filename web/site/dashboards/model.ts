@@ -7,6 +7,8 @@ export interface Dashboard {
   readonly id: string;
   readonly name: string;
   readonly tiles: readonly Tile[];
+  /** What it was made to watch, if it is a monitoring dashboard. */
+  readonly monitors?: { readonly dataset: string; readonly slaHours: number };
 }
 
 /** A number tile shows column `y` of the first row. */

@@ -6,6 +6,7 @@ import { useState } from "preact/hooks";
 import type { Finding, Span } from "tabquery";
 import { formatBytes, plural } from "../../shared/format.js";
 import { Button } from "../ui/controls.js";
+import { Prose } from "../ui/prose.js";
 import type { QuerySettings } from "../workspace/history.js";
 import { type Check, useCheck, useVocabulary } from "./check.js";
 import { Editor, type EditorProps } from "./editor.js";
@@ -49,7 +50,8 @@ function Advice({ check, onFix, onPoint }: AdviceProps): VNode {
   const item = ({ rule, title, message, span, bytesSaved, fix }: Finding) => (
     <li key={`${rule}${span.start}`} class="row" onPointerEnter={() => onPoint([span])}>
       <p>
-        <b>{title}.</b> {message} {!!bytesSaved && <span class="badge good">Saves {formatBytes(bytesSaved)}</span>}{" "}
+        <b>{title}.</b> <Prose text={message} />{" "}
+        {!!bytesSaved && <span class="badge good">Saves {formatBytes(bytesSaved)}</span>}{" "}
         {fix && !fix.sameResult && <span class="badge warn">The fix changes the result</span>}
       </p>
       {fix && onFix && (

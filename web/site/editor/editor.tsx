@@ -1,11 +1,18 @@
 // The SQL editor. It knows no database: what it suggests and underlines comes in as props.
 
-import { acceptCompletion, autocompletion, closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
+import {
+  acceptCompletion,
+  autocompletion,
+  closeBrackets,
+  closeBracketsKeymap,
+  closeCompletion,
+  selectedCompletion,
+} from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { bracketMatching } from "@codemirror/language";
 import { type Diagnostic, lintKeymap, setDiagnostics } from "@codemirror/lint";
 import { searchKeymap } from "@codemirror/search";
-import { Annotation, EditorState, type Extension, StateEffect, StateField } from "@codemirror/state";
+import { Annotation, EditorState, type Extension, Prec, StateEffect, StateField } from "@codemirror/state";
 import {
   Decoration,
   type DecorationSet,
@@ -51,6 +58,14 @@ const highlighting = StateField.define<DecorationSet>({
   provide: (field) => EditorView.decorations.from(field),
 });
 
+/** When the suggestion is what has been typed already, Enter starts a new line. */
+function passOverTypedSuggestion(view: EditorView): boolean {
+  const { head } = view.state.selection.main;
+  const label = selectedCompletion(view.state)?.label.toLowerCase() ?? "";
+  if (view.state.sliceDoc(Math.max(head - label.length, 0), head).toLowerCase() === label) closeCompletion(view);
+  return false;
+}
+
 function extensionsFor(props: { current: EditorProps }): Extension[] {
   const { label, onChange } = props.current;
   const run = () => {
@@ -75,6 +90,7 @@ function extensionsFor(props: { current: EditorProps }): Extension[] {
     placeholder(props.current.placeholder ?? ""),
     EditorState.readOnly.of(!onChange),
     EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
+    Prec.highest(keymap.of([{ key: "Enter", run: passOverTypedSuggestion }])),
     autocompletion({
       override: [(context) => (props.current.vocabulary ? complete(context, props.current.vocabulary) : null)],
     }),

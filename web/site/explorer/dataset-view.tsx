@@ -4,9 +4,10 @@ import type { DatasetInfo } from "tabquery";
 import { fullName, isStored } from "../../shared/catalog.js";
 import { formatBytes, formatCount, formatInstant, plural } from "../../shared/format.js";
 import { quoteName } from "../../shared/names.js";
-import { MonitorDialog } from "../dashboards/monitor.js";
+import { monitor } from "../dashboards/monitor.js";
 import { Button, Empty, Facts, Scroll } from "../ui/controls.js";
 import { useDialog } from "../ui/dialog.js";
+import { toastError } from "../ui/toasts.js";
 import type { ResourceTab } from "../workspace/open-tabs.js";
 import { useWorkspace } from "../workspace/workspace.js";
 import { CreateTableDialog } from "./create-table.js";
@@ -43,7 +44,8 @@ export function DatasetView({ tab, dataset }: { tab: ResourceTab; dataset: Datas
         <Button
           kind="quiet"
           icon={Activity}
-          onClick={() => show((onClose) => <MonitorDialog dataset={tab.path} onClose={onClose} />)}
+          title="Open a dashboard of this dataset's freshness and growth"
+          onClick={() => monitor(workspace, tab.path).catch(toastError)}
         >
           Monitor
         </Button>

@@ -62,7 +62,7 @@ function JobDetails({ job, onClose }: { job: Job; onClose: () => void }): VNode 
         <Button icon={X} label="Close details" onClick={onClose} />
       </div>
       {isQuery && (
-        <div class="side-editor">
+        <div class="job-sql">
           <Editor label="SQL of the job" value={job.text} highlights={pointed} />
         </div>
       )}
@@ -125,7 +125,15 @@ export function HistoryView(): VNode {
         <td class="minor">{job.kind === "query" ? "Query" : "Load"}</td>
         <td class="number minor">{formatInstant(job.start).slice(0, -4)}</td>
         <td class="number minor">{job.end && formatInstant(job.end).slice(11, -4)}</td>
-        <td class="number">{durationOf(job)}</td>
+        <td class="number">
+          {job.stop ? (
+            <button type="button" class="link" onClick={job.stop}>
+              Stop
+            </button>
+          ) : (
+            durationOf(job)
+          )}
+        </td>
         <td class="number">
           {job.stats?.cacheHit ? (
             <span class="badge good">Cache hit</span>

@@ -17,7 +17,7 @@ export function ExecutionDetails({ plan, stats, onPoint }: PlanProps & { stats?:
     <Scroll label="Execution details" class="padded stack execution">
       <dl class="figures">
         <Figure name="Elapsed time" note="measured">
-          {formatDuration(plan.elapsedMs)}
+          {formatDuration(stats?.elapsedMs ?? plan.elapsedMs)}
         </Figure>
         <Figure name="Slot time consumed" note="modelled">
           {formatDuration(plan.totalSlotMs)}

@@ -7,7 +7,7 @@ import type { QueryPlan, Span } from "tabquery";
 import { formatDuration, plural } from "../../shared/format.js";
 import { Button, Scroll } from "../ui/controls.js";
 import { useSize } from "../ui/hooks.js";
-import { type Layout, layOut, NODE } from "./layout.js";
+import { type Layout, layOut } from "./layout.js";
 import { type Level, nodesOf, type PlanNode } from "./model.js";
 import { NodeFacts } from "./node-facts.js";
 
@@ -38,7 +38,8 @@ export function PlanGraph({ plan, onPoint }: PlanProps): VNode {
   }, [selected]);
 
   const fit = (layout: Layout) => Math.min((width - 4) / layout.width, (height - 4) / layout.height, 1);
-  const layout = fit(across) >= fit(down) ? across : down;
+  // Scrolling down is easier than scrolling across, so a plan that fits neither way goes down.
+  const layout = fit(across) >= Math.max(fit(down), SMALLEST_FIT) ? across : down;
   const scale = Math.max(fit(layout), SMALLEST_FIT) * zoom;
   const longest = Math.max(...nodes.map(({ ms }) => ms), 0.001);
   const mostRows = Math.max(...layout.edges.map(({ rows }) => rows), 1);
@@ -47,14 +48,14 @@ export function PlanGraph({ plan, onPoint }: PlanProps): VNode {
     <button
       key={node.id}
       type="button"
-      class="plan-node"
+      class={layout.isAcross ? "plan-node" : "plan-node flat"}
       title={`${node.subtitle}\n${plural(node.rowsOut, "row")} out`.trim()}
       aria-pressed={node === selected}
       style={{
         left: `${x}px`,
         top: `${y}px`,
-        width: `${NODE.width}px`,
-        height: `${NODE.height}px`,
+        width: `${layout.box.width}px`,
+        height: `${layout.box.height}px`,
         "--share": `${(node.ms / longest) * 100}%`,
       }}
       onClick={() => setSelected(node === selected ? undefined : node)}
@@ -84,8 +85,8 @@ export function PlanGraph({ plan, onPoint }: PlanProps): VNode {
                   {layout.edges.map(({ path, rows }) => (
                     <path key={path} d={path} stroke-width={1.25 + 9 * Math.sqrt(rows / mostRows)} />
                   ))}
-                  {layout.edges.map(({ path, label, x, y }) => (
-                    <text key={`label ${path}`} x={x} y={y}>
+                  {layout.edges.map(({ path, label, x, y, anchor }) => (
+                    <text key={`label ${path}`} x={x} y={y} text-anchor={anchor}>
                       {label}
                     </text>
                   ))}

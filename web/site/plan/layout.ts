@@ -2,29 +2,41 @@ import { Graph, layout } from "@dagrejs/dagre";
 import { formatCompact } from "../../shared/format.js";
 import type { PlanNode } from "./model.js";
 
-export const NODE = { width: 148, height: 44 };
+/** A box is short in the direction that the plan grows in. */
+const BOX_ACROSS = { width: 140, height: 44 };
+const BOX_DOWN = { width: 236, height: 27 };
 
 export interface Layout {
   readonly width: number;
   readonly height: number;
+  readonly isAcross: boolean;
+  readonly box: { width: number; height: number };
   /** Top left corners. */
   readonly boxes: readonly { node: PlanNode; x: number; y: number }[];
-  readonly edges: readonly { path: string; rows: number; label: string; x: number; y: number }[];
+  readonly edges: readonly {
+    path: string;
+    rows: number;
+    label: string;
+    x: number;
+    y: number;
+    anchor: "start" | "end";
+  }[];
 }
 
 /** Places a plan so that its rows flow to the right, or downwards. */
 export function layOut(nodes: readonly PlanNode[], isAcross: boolean): Layout {
   const graph = new Graph();
-  const spacing = isAcross ? { rankdir: "LR", ranksep: 56, nodesep: 14 } : { rankdir: "TB", ranksep: 32, nodesep: 12 };
-  graph.setGraph({ ...spacing, edgesep: 8, marginx: 14, marginy: 14 });
-  for (const { id } of nodes) graph.setNode(id, { ...NODE });
+  const box = isAcross ? BOX_ACROSS : BOX_DOWN;
+  const spacing = isAcross ? { rankdir: "LR", ranksep: 54, nodesep: 14 } : { rankdir: "TB", ranksep: 28, nodesep: 12 };
+  graph.setGraph({ ...spacing, edgesep: 8, marginx: 14, marginy: 10 });
+  for (const { id } of nodes) graph.setNode(id, { ...box });
   const links = nodes.flatMap((to) => nodes.filter(({ id }) => to.inputs.includes(id)).map((from) => ({ from, to })));
   for (const { from, to } of links) graph.setEdge(from.id, to.id, {});
   layout(graph);
 
   const edges = links.map(({ from, to }) => {
     const [a, b] = [graph.node(from.id), graph.node(to.id)];
-    const [dx, dy] = isAcross ? [NODE.width / 2, 0] : [0, NODE.height / 2];
+    const [dx, dy] = isAcross ? [box.width / 2, 0] : [0, box.height / 2];
     const start = { x: a.x + dx, y: a.y + dy };
     const end = { x: b.x - dx, y: b.y - dy };
     // An edge that passes other boxes follows dagre's points beside them. Every second one is level with a box.
@@ -43,12 +55,17 @@ export function layOut(nodes: readonly PlanNode[], isAcross: boolean): Layout {
       path += ` ${next.x} ${next.y}`;
       last = next;
     }
-    const label = isAcross ? { x: start.x + 5, y: start.y - 9 } : { x: start.x + 10, y: start.y + 12 };
+    // The count stands on the side that the edge bends away from.
+    const next = stops[0] ?? end;
+    const isBent = isAcross ? next.y < start.y - 1 : next.x > start.x + 1;
+    const label = isAcross
+      ? { x: start.x + 4, y: start.y + (isBent ? 17 : -9), anchor: "start" as const }
+      : { x: start.x + (isBent ? -10 : 10), y: start.y + 14, anchor: isBent ? ("end" as const) : ("start" as const) };
     return { path, rows: from.rowsOut, label: formatCompact(from.rowsOut), ...label };
   });
   const boxes = nodes.map((node) => {
     const { x, y } = graph.node(node.id);
-    return { node, x: x - NODE.width / 2, y: y - NODE.height / 2 };
+    return { node, x: x - box.width / 2, y: y - box.height / 2 };
   });
-  return { width: graph.graph().width ?? 0, height: graph.graph().height ?? 0, boxes, edges };
+  return { width: graph.graph().width ?? 0, height: graph.graph().height ?? 0, isAcross, box, boxes, edges };
 }

@@ -43,7 +43,9 @@ export function stageNodes(plan: QueryPlan): PlanNode[] {
   return plan.stages.map((stage) => {
     const own = operators.filter(({ id }) => stage.operators.includes(id));
     const tables = own.flatMap(({ scan }) => (scan ? shortName(scan.table) : []));
-    const steps = stage.steps.map(({ kind }) => kind.toLowerCase()).filter((kind) => !["read", "write"].includes(kind));
+    const steps = stage.steps
+      .map(({ kind }) => kind.toLowerCase())
+      .filter((kind) => !`read write ${stage.name.toLowerCase()}`.includes(kind));
     return {
       id: String(stage.id),
       title: stage.name,

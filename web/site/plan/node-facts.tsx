@@ -6,6 +6,7 @@ import type { VNode } from "preact";
 import type { Insight, InsightKind, Operator, Stage } from "tabquery";
 import { formatBytes, formatCount, formatDuration } from "../../shared/format.js";
 import { Facts, Notice } from "../ui/controls.js";
+import { Prose } from "../ui/prose.js";
 import type { PlanNode } from "./model.js";
 
 const INSIGHT_TITLES: Record<InsightKind, string> = {
@@ -24,7 +25,7 @@ export function InsightNotice({ insight, stage }: { insight: Insight; stage?: st
         {INSIGHT_TITLES[insight.kind]}
         {stage && ` in ${stage}`}.
       </b>{" "}
-      {insight.message}
+      <Prose text={insight.message} />
       {insight.keys.map(({ key, rows }) => (
         <p key={key} class="mono">
           {key}: {rows.map(formatCount).join(" × ")} rows

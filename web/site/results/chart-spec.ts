@@ -19,7 +19,7 @@ export interface Point {
 }
 
 const MOST_ROWS = { bar: 60, line: 5000, scatter: 5000 };
-export const MOST_SERIES = 10;
+const MOST_SERIES = 10;
 
 const isTemporal = ({ type }: Field): boolean => ["DATE", "DATETIME", "TIMESTAMP"].includes(type);
 
@@ -62,5 +62,5 @@ export function pointsOf(rows: Rows, spec: ChartSpec): { points: Point[]; series
     rows.rowCount > most && `Only the first ${most} rows are drawn.`,
     series.length > MOST_SERIES && `Only the first ${MOST_SERIES} of ${series.length} series are drawn.`,
   ];
-  return { points, series: series.slice(0, MOST_SERIES), note: notes.filter(Boolean).join(" ") };
+  return { points, series: series.slice(0, MOST_SERIES).sort(), note: notes.filter(Boolean).join(" ") };
 }

@@ -13,7 +13,6 @@ import {
   text,
   tip,
 } from "@observablehq/plot";
-import { formatCompact } from "../../shared/format.js";
 import type { ChartSpec, Point } from "./chart-spec.js";
 
 export interface Drawing {
@@ -26,6 +25,7 @@ export interface Drawing {
   readonly markOf?: (y: number) => { colour: string; sign: string } | undefined;
 }
 
+const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 4 });
 const SYMBOLS = ["circle", "square", "triangle", "diamond", "cross", "star", "wye"] as const;
 
 /** Names along the axis: slanted when they would collide, and thinned out when they still would. */
@@ -82,7 +82,7 @@ export function draw({ spec, points, series, width, height, markOf }: Drawing): 
     style: { font: "11px var(--sans)", color: "var(--muted)" },
     color: { type: "identity" },
     x: { label: null, ticks: Math.max(width / 110, 2) },
-    y: { label: spec.y, labelArrow: "none", tickFormat: formatCompact, tickSize: 0, nice: true },
+    y: { label: spec.y, labelArrow: "none", tickFormat: compact.format, tickSize: 0, nice: true },
     ...(isNamed && nameAxis(points, width)),
     marks: [gridY(), ...marks, ruleY([0], { strokeOpacity: 0.4 }), tip(drawn, pointerX({ ...channels, title }))],
   });

@@ -14,11 +14,11 @@ export const hasSample = (catalog: Catalog): boolean =>
 const question = (
   totals: (test: string) => string,
 ): string => `-- Convenience stores' sales as a percentage of other stores', by county
-SELECT county, ROUND(100 * convenience.total / other.total, 1) AS cstore_percentage
+SELECT county, ROUND(100 * small.total / other.total, 1) AS cstore_percentage
 FROM (${totals("IS NULL")}
 ) AS other
 JOIN (${totals("IS NOT NULL")}
-) AS convenience USING (county)
+) AS small USING (county)
 ORDER BY county
 `;
 

@@ -2,7 +2,7 @@
 
 import { Upload } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { Button } from "./controls.js";
 
 export function download(name: string, content: Blob): void {
@@ -42,10 +42,22 @@ interface DropZoneProps {
 }
 
 export function DropZone({ multiple = false, onFiles, children }: DropZoneProps): VNode {
+  const input = useRef<HTMLInputElement>(null);
   return (
     <div class="drop-zone" {...useDrop(onFiles)}>
       <span class="clip">{children}</span>
-      <Button icon={Upload} onClick={() => chooseFiles(onFiles, multiple)}>
+      <input
+        ref={input}
+        type="file"
+        hidden
+        multiple={multiple}
+        onChange={({ currentTarget }) => {
+          if (currentTarget.files?.length) onFiles([...currentTarget.files]);
+          // So that choosing the same file again, once mended, is a change.
+          currentTarget.value = "";
+        }}
+      />
+      <Button icon={Upload} onClick={() => input.current?.click()}>
         {multiple ? "Choose files" : "Choose file"}
       </Button>
     </div>

@@ -1,20 +1,24 @@
+import { type Signal, useSignal } from "@preact/signals";
 import type { ComponentChildren, VNode } from "preact";
-import { useId, useState } from "preact/hooks";
+import { useId } from "preact/hooks";
 import { moveFocus } from "./keys.js";
 
 interface TabsProps {
   label: string;
   /** Panels by name. Only the chosen one is drawn. */
   panels: Record<string, (() => ComponentChildren) | false | undefined>;
+  /** The name of the chosen tab, where several rows of tabs move together. */
+  choice?: Signal<string>;
   /** Shown at the end of the row of tabs. */
   aside?: ComponentChildren;
 }
 
-export function Tabs({ label, panels, aside }: TabsProps): VNode {
+export function Tabs({ label, panels, choice, aside }: TabsProps): VNode {
   const id = useId();
-  const [wanted, choose] = useState("");
+  const own = useSignal("");
+  const wanted = choice ?? own;
   const names = Object.keys(panels).filter((name) => panels[name]);
-  const chosen = names.includes(wanted) ? wanted : (names[0] ?? "");
+  const chosen = names.includes(wanted.value) ? wanted.value : (names[0] ?? "");
   const panel = panels[chosen];
   return (
     <div class="fill">
@@ -33,7 +37,9 @@ export function Tabs({ label, panels, aside }: TabsProps): VNode {
               aria-selected={name === chosen}
               aria-controls={id}
               tabIndex={name === chosen ? 0 : -1}
-              onClick={() => choose(name)}
+              onClick={() => {
+                wanted.value = name;
+              }}
             >
               {name}
             </button>

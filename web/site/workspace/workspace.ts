@@ -82,9 +82,10 @@ export class Workspace {
     const { useCache, destination, writeDisposition, maximumBytesBilled, disabledRules, defaultDataset } = options;
     if (options.dryRun) return this.db.query(sql, options);
     const settings = { useCache, destination, writeDisposition, maximumBytesBilled, disabledRules, defaultDataset };
-    const work = this.db.query(sql, { profile: true, ...options, useCache: useCache ?? true });
+    const start = (signal: AbortSignal) =>
+      this.db.query(sql, { profile: true, ...options, useCache: useCache ?? true, signal });
     const report = ({ rowCount, stats, plan }: QueryResult) => ({ rowCount, stats, plan });
-    const job = this.history.track({ kind: "query", text: sql, settings }, work, report);
+    const job = this.history.track({ kind: "query", text: sql, settings }, options.signal, start, report);
     return this.change(job, ({ stats }) => stats.statementType !== "SELECT" || !!destination);
   }
 
@@ -95,8 +96,10 @@ export class Workspace {
   /** Loads a file as a job that the history lists. */
   load(table: string, source: Source, options: LoadOptions = {}): Promise<LoadResult> {
     const text = `Load ${source instanceof File ? source.name : "a file"} into ${table}`;
-    const work = this.db.load(table, source, options);
-    return this.change(this.history.track({ kind: "load", text }, work, ({ rowCount }) => ({ rowCount })));
+    const start = (signal: AbortSignal) => this.db.load(table, source, { ...options, signal });
+    return this.change(
+      this.history.track({ kind: "load", text }, options.signal, start, ({ rowCount }) => ({ rowCount })),
+    );
   }
 
   /** A file of the file store. */
@@ -106,7 +109,8 @@ export class Workspace {
 
   /** Waits for work that may change the database, and then shows what it left. A failure may leave changes too. */
   async change<T>(work: Promise<T>, hasChanged: (value: T) => boolean = () => true): Promise<T> {
-    if (await work.then(hasChanged, () => true)) await this.#refresh(true);
+    // A call that is stopped in the queue must end at once, and a refresh waits for the writes before it.
+    if (await work.then(hasChanged, () => void this.#refresh(true))) await this.#refresh(true);
     return work;
   }
 

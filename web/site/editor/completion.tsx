@@ -2,11 +2,11 @@
 
 import type { Completion, CompletionContext, CompletionResult } from "@codemirror/autocomplete";
 import { syntaxTree } from "@codemirror/language";
-import { h, render } from "preact";
 import type { Catalog, DatasetInfo, Field, FunctionInfo } from "tabquery";
 import { datasetPath, findDataset, findTable, foldShards, isView } from "../../shared/catalog.js";
 import { typeName } from "../../shared/format.js";
 import { quoteName } from "../../shared/names.js";
+import { Prose, tooltipOf } from "../ui/prose.js";
 import { KEYWORDS, TYPES } from "./language.js";
 
 export interface Vocabulary {
@@ -21,6 +21,7 @@ const SOURCE = new RegExp(
   "gi",
 );
 const BEFORE_TABLE = /\b(FROM|JOIN|UPDATE|INTO|MERGE|TABLE|VIEW|CLONE)\s+$/i;
+const BEFORE_ALIAS = /\b(AS|WITH|(FROM|JOIN) +\S+) +$/i;
 
 const named = (fields: readonly Field[], name: string) =>
   fields.find((field) => field.name.toLowerCase() === name.toLowerCase());
@@ -67,16 +68,20 @@ function ofTables(dataset: DatasetInfo | undefined, qualifier: string, isQuoted:
 }
 
 export function documentation({ signatures, doc, examples }: FunctionInfo): HTMLElement {
-  const element = Object.assign(document.createElement("div"), { className: "function-doc" });
   const example = examples.find(({ value }) => !value.startsWith("error"));
-  const prose = doc.split("`").map((part, at) => (at % 2 ? h("code", null, part) : part));
-  const parts = [
-    h("pre", null, signatures.slice(0, 4).join("\n")),
-    h("p", null, prose),
-    example && h("pre", { class: "muted" }, `${example.sql} → ${example.value}`),
-  ];
-  render(parts, element);
-  return element;
+  return tooltipOf(
+    <>
+      <pre>{signatures.slice(0, 4).join("\n")}</pre>
+      <p>
+        <Prose text={doc} />
+      </p>
+      {example && (
+        <pre class="muted">
+          {example.sql} → {example.value}
+        </pre>
+      )}
+    </>,
+  );
 }
 
 function ofFunctions(functions: readonly FunctionInfo[], prefix: string): Completion[] {
@@ -119,6 +124,8 @@ export function complete(context: CompletionContext, vocabulary: Vocabulary): Co
     const prefix = (dataset: DatasetInfo) => (dataset === home ? "" : `${datasetPath(catalog, dataset)}.`);
     return found(catalog.datasets.flatMap((dataset) => ofTables(dataset, prefix(dataset), isQuoted)));
   }
+  // Enter accepts a suggestion, so none is offered where a new name is likely being made up.
+  if (!explicit && (typed.text.length < 2 || BEFORE_ALIAS.test(before.slice(-200)))) return null;
   return found([
     ...sources.flatMap(({ name, fields }) => [{ label: name, type: "class", boost: 2 }, ...ofFields(fields)]),
     ...ofFunctions(functions, ""),

@@ -4,6 +4,7 @@ import type { Diagnostic } from "@codemirror/lint";
 import { useMemo } from "preact/hooks";
 import type { Database, Finding, FunctionInfo, QueryResult, TabqueryError } from "tabquery";
 import { useAsync } from "../ui/hooks.js";
+import { Prose, tooltipOf } from "../ui/prose.js";
 import type { QuerySettings } from "../workspace/history.js";
 import { useWorkspace } from "../workspace/workspace.js";
 import type { Vocabulary } from "./completion.js";
@@ -33,6 +34,15 @@ function diagnosticsOf(sql: string, error: TabqueryError | undefined, findings: 
     to: span.end,
     severity: "warning",
     message: `${title}. ${message}`,
+    renderMessage: () =>
+      tooltipOf(
+        <>
+          <b>{title}</b>
+          <p>
+            <Prose text={message} />
+          </p>
+        </>,
+      ),
     actions: fix && [
       {
         name: fix.sameResult ? fix.title : `${fix.title} (changes the result)`,
@@ -73,7 +83,7 @@ export function useCheck(sql: string, { defaultDataset }: QuerySettings = {}): C
 /** The same for every database, and so asked for once. */
 let builtIn: Promise<readonly FunctionInfo[]> | undefined;
 
-export function functionsOf(db: Database): Promise<readonly FunctionInfo[]> {
+function functionsOf(db: Database): Promise<readonly FunctionInfo[]> {
   builtIn ??= db.functions();
   return builtIn;
 }
