@@ -15,7 +15,8 @@ const SALES = 'county,day,total\nPolk,2024-01-01,1000\nPolk,2024-01-02,234.5\n"B
 async function terminal(t, files = {}) {
   const cwd = await folder(t);
   for (const [name, content] of Object.entries(files)) await writeFile(join(cwd, name), content);
-  const start = (words, ...rest) => spawn(process.execPath, [resolve("dist/cli.js"), ...words.split(" "), ...rest], { cwd });
+  const start = (words, ...rest) =>
+    spawn(process.execPath, [resolve("dist/cli.js"), ...words.split(" "), ...rest], { cwd });
   async function finish(child, input = "") {
     child.stdin.end(input);
     const [out, err, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
@@ -36,12 +37,19 @@ async function terminal(t, files = {}) {
 }
 
 test("a database is kept in a folder, and worked on with bq's commands", async (t) => {
-  const { cwd, start, finish, ok, fails, json } = await terminal(t, { "sales, all.csv": SALES, "bad.csv": "county,day,total\nLinn,2024-01-03,lots\n" });
+  const { cwd, start, finish, ok, fails, json } = await terminal(t, {
+    "sales, all.csv": SALES,
+    "bad.csv": "county,day,total\nLinn,2024-01-03,lots\n",
+  });
 
   await t.test("mk, load, ls and show", async () => {
     await ok("mk shop");
     await fails(1, /Already Exists: Dataset local:shop/, "mk -d shop");
-    await ok("load --skip_leading_rows 1 --time_partitioning_field=day shop.sales", "sales, all.csv", "county,day:DATE,total:FLOAT");
+    await ok(
+      "load --skip_leading_rows 1 --time_partitioning_field=day shop.sales",
+      "sales, all.csv",
+      "county,day:DATE,total:FLOAT",
+    );
     await fails(1, /line 2.*'lots'/, "load shop.sales bad.csv");
     await writeFile(join(cwd, "schema.json"), await ok("show --schema shop.sales"));
     await ok("mk -t --description=It's --clustering_fields=county local:shop.empty schema.json");
@@ -57,7 +65,10 @@ test("a database is kept in a folder, and worked on with bq's commands", async (
 
   await t.test("query and head print a table, CSV or JSON", async () => {
     assert.equal(
-      await ok("query --nouse_legacy_sql", "-- totals\nSELECT county, SUM(total) AS total FROM shop.sales GROUP BY 1 ORDER BY 1"),
+      await ok(
+        "query --nouse_legacy_sql",
+        "-- totals\nSELECT county, SUM(total) AS total FROM shop.sales GROUP BY 1 ORDER BY 1",
+      ),
       `+-------------+--------+
 | county      |  total |
 +-------------+--------+
@@ -66,10 +77,19 @@ test("a database is kept in a folder, and worked on with bq's commands", async (
 +-------------+--------+
 `,
     );
-    assert.equal(await ok("head --format csv -s 1 -c total,county shop.sales"), 'total,county\n234.5,Polk\n,"Black\nHawk"\n');
-    const piped = await finish(start("query --format=json"), "\ufeffSELECT 9007199254740993 AS n, [STRUCT(b'a' AS x)] AS list");
+    assert.equal(
+      await ok("head --format csv -s 1 -c total,county shop.sales"),
+      'total,county\n234.5,Polk\n,"Black\nHawk"\n',
+    );
+    const piped = await finish(
+      start("query --format=json"),
+      "\ufeffSELECT 9007199254740993 AS n, [STRUCT(b'a' AS x)] AS list",
+    );
     assert.equal(piped.out, '[\n{"n":9007199254740993,"list":[{"x":"YQ=="}]}\n]\n');
-    assert.equal(await ok("query --format=csv", "SELECT '=A1' AS text, -1 AS n, '' AS blank"), `text,n,blank\n'=A1,-1,""\n`);
+    assert.equal(
+      await ok("query --format=csv", "SELECT '=A1' AS text, -1 AS n, '' AS blank"),
+      `text,n,blank\n'=A1,-1,""\n`,
+    );
   });
 
   await t.test("a table for people stops at 100 rows and says so, and JSON has them all", async () => {
@@ -79,12 +99,19 @@ test("a database is kept in a folder, and worked on with bq's commands", async (
   });
 
   await t.test("query takes parameters, a dry run, a limit, a destination and a schedule", async () => {
-    const params = "--parameter=n:INT64:41 --parameter=s::a:b --parameter=l:ARRAY<INT64>:[1,2] --parameter=b:BOOL:true --parameter=f:FLOAT64:1.5";
-    assert.deepEqual(await json(`query ${params}`, "SELECT @n + 1 AS n, @s AS s, @l AS l, @b AS b, @f AS f"), [{ n: 42, s: "a:b", l: [1, 2], b: true, f: 1.5 }]);
+    const params =
+      "--parameter=n:INT64:41 --parameter=s::a:b --parameter=l:ARRAY<INT64>:[1,2] --parameter=b:BOOL:true --parameter=f:FLOAT64:1.5";
+    assert.deepEqual(await json(`query ${params}`, "SELECT @n + 1 AS n, @s AS s, @l AS l, @b AS b, @f AS f"), [
+      { n: 42, s: "a:b", l: [1, 2], b: true, f: 1.5 },
+    ]);
     assert.match(await ok("--dataset_id shop query --dry_run SELECT total FROM sales"), /will process 16 bytes/);
     await fails(1, /limit for bytes billed/, "query --maximum_bytes_billed=100 SELECT total FROM shop.sales");
     await ok("query --destination_table=shop.polk_copy SELECT * FROM shop.polk");
-    await ok("query --destination_table=shop.log --display_name=nightly --schedule", "every day 02:00", "SELECT @run_date AS day");
+    await ok(
+      "query --destination_table=shop.log --display_name=nightly --schedule",
+      "every day 02:00",
+      "SELECT @run_date AS day",
+    );
     assert.equal((await json("ls --transfer_config"))[0].schedule, "every day 02:00");
   });
 
@@ -108,7 +135,10 @@ test("a database is kept in a folder, and worked on with bq's commands", async (
     await fails(1, /gs:\/\/shop\/part-2.csv: .*'lots'/, "load shop.empty gs://shop/part-*.csv");
     await ok("extract shop.polk gs://shop/part-2.csv");
     await ok("load shop.empty gs://shop/part-*.csv");
-    assert.deepEqual((await json("ls shop")).map(({ tableId, rows }) => `${tableId} ${rows}`), ["empty 5", "polk null", "polk_copy 8", "sales 3"]);
+    assert.deepEqual(
+      (await json("ls shop")).map(({ tableId, rows }) => `${tableId} ${rows}`),
+      ["empty 5", "polk null", "polk_copy 8", "sales 3"],
+    );
   });
 
   await t.test("a dataset with tables goes only with -r", async () => {

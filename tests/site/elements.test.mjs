@@ -10,9 +10,15 @@ import { ENDLESS } from "../support/database.mjs";
 test("the elements", async (t) => {
   const [, snippet] = (await readFile("docs/embedding.md", "utf8")).match(/```html\n(.*?)```/s);
   const more = "<tabquery-cell>SELECT COUNT(*) FROM sales</tabquery-cell>".repeat(9);
-  const fetched = '<tabquery-cell><script type="text/csv" data-table="far" data-src="far.csv"></script>SELECT n FROM far</tabquery-cell>';
-  const pages = { "/index.html": `<!doctype html><html lang="en"><title>Cells</title>${snippet}${more}${fetched}`, "/far.csv": "n\n7\n" };
-  const headers = { "content-security-policy": "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; worker-src blob:" };
+  const fetched =
+    '<tabquery-cell><script type="text/csv" data-table="far" data-src="far.csv"></script>SELECT n FROM far</tabquery-cell>';
+  const pages = {
+    "/index.html": `<!doctype html><html lang="en"><title>Cells</title>${snippet}${more}${fetched}`,
+    "/far.csv": "n\n7\n",
+  };
+  const headers = {
+    "content-security-policy": "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; worker-src blob:",
+  };
   const page = await (await launch(t)).newPage();
   const user = userOf(page);
   const requests = [];

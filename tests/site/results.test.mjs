@@ -58,7 +58,7 @@ test("results and plans", async (t) => {
     await db.load("copy", await user.downloaded(() => user.menu("Download", "Parquet")));
     assert.deepEqual((await db.query("SELECT * FROM copy")).rows(), [ROW_OF_EVERY_TYPE]);
     await user.menu("Download", "CSV");
-    await user.see(/CSV/, page.getByRole("alert"));
+    await user.see("Use JSON or Parquet", page.getByRole("alert"));
     await user.press("Dismiss");
   });
 
@@ -126,12 +126,15 @@ test("results and plans", async (t) => {
     await user.see("The answers are equal, in a different order.");
     await user.see("in 3 uncached runs", page.getByRole("region", { name: "Query B" }));
 
-    await user.write("SELECT kind, SUM(n / 7) + IF(kind = 0, 0.01, 0) FROM events GROUP BY kind", "SQL of query B");
+    await user.write(
+      "DECLARE off DEFAULT 0.01; SELECT kind, SUM(n / 7) + IF(kind = 0, off, 0) FROM events GROUP BY kind;",
+      "SQL of query B",
+    );
     await user.see("Edited since it ran");
     await user.press("Run both");
     await user.see("The answers differ: 1 of 3 rows in A is not in B.");
 
-    await user.write("DELETE events WHERE TRUE", "SQL of query B");
+    await user.write("SELECT 1; -- then;\nDELETE events WHERE TRUE", "SQL of query B");
     await user.press("Run both");
     await user.see("Only a SELECT can run here");
     await user.go("Query");

@@ -17,9 +17,17 @@ function sourceOf(context: Context, source: string): string {
   return `${table} FOR SYSTEM_TIME AS OF ${time}`;
 }
 
-async function copyFile(context: Context, source: string, target: string, mayReplace: boolean): Promise<void> {
+async function copyFile(
+  context: Context,
+  source: string,
+  target: string,
+  flags: { force?: boolean; no_clobber?: boolean },
+): Promise<void> {
   const path = target.endsWith("/") ? target + source.split(/[\\/]/).at(-1) : target;
-  await context.write(path, await context.read(source), mayReplace);
+  if (flags.no_clobber && isUri(path) && (await context.db.files.list(path)).some(({ uri }) => uri === path)) {
+    return context.remark(`${path} already exists, so nothing was copied.`);
+  }
+  await context.write(path, await context.read(source), !!flags.force && !flags.no_clobber);
   context.remark(`Copied ${source} to ${path}.`);
 }
 
@@ -36,7 +44,7 @@ export const cp = command({
     expiration: count("Seconds until the target is dropped"),
   },
   async run(context, flags, [source = "", target = ""]) {
-    if (isUri(source) || isUri(target)) return copyFile(context, source, target, !!flags.force);
+    if (isUri(source) || isUri(target)) return copyFile(context, source, target, flags);
     const path = context.tablePath(target);
     const [first = "", ...others] = source.split(",").map((name) => sourceOf(context, name));
     const exists = !!context.find(target, "table").table;

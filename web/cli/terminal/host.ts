@@ -28,7 +28,9 @@ export class TerminalHost implements Host {
   constructor(readonly signal: AbortSignal) {}
 
   async database(location = process.env.TABQUERY_DATABASE || DEFAULT_FOLDER): Promise<Database> {
-    this.#db = await open({ storage: location === ":memory:" ? undefined : location });
+    // Reading the engine from its file saves unpacking the copy inside the package.
+    const wasm = new URL("tabquery.wasm", import.meta.url);
+    this.#db = await open({ wasm, storage: location === ":memory:" ? undefined : location });
     return this.#db;
   }
 

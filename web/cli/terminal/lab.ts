@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { readdir, readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { extname } from "node:path";
+import { extname, sep } from "node:path";
 import { count, parseFlags, toggle } from "../flags.js";
 import { describeFlags } from "../run.js";
 
@@ -30,8 +30,10 @@ export async function lab(words: readonly string[]): Promise<void> {
   const site = new URL("site/", import.meta.url);
   const server = createServer(async (request, response) => {
     const name = request.url?.split("?")[0]?.slice(1) || "index.html";
-    // The site is one flat folder, and only a name that it lists is read.
-    const isListed = (await readdir(site).catch((): string[] => [])).includes(name);
+    // Only a name that the folder lists is read.
+    const isListed = (await readdir(site, { recursive: true }).catch((): string[] => [])).includes(
+      name.replaceAll("/", sep),
+    );
     const body = isListed && (await readFile(new URL(name, site)).catch(() => undefined));
     if (!body) return response.writeHead(404).end("Not found");
     return response

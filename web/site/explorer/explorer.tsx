@@ -1,5 +1,6 @@
 // Projects, datasets, tables, routines, saved queries and files, as one tree.
 
+import { useComputed } from "@preact/signals";
 import { Bookmark, Boxes, FolderPlus, HardDrive, Layers, Plus, Table2, Upload } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
@@ -23,8 +24,9 @@ export function Explorer(): VNode {
   const createTable = (dataset?: string) =>
     show((onClose) => <CreateTableDialog dataset={dataset} onClose={onClose} />);
   const upload = () => show((onClose) => <UploadDialog onClose={onClose} />);
-  const { active } = tabs;
-  const activeSaved = savedQueries.all.value.find(({ id }) => active?.kind === "query" && id === active.savedId);
+  // Computed, so that typing in a query does not draw the tree again.
+  const selected = useComputed(() => (tabs.active?.kind === "query" ? tabs.active.savedId : tabs.active?.id)).value;
+  const activeSaved = savedQueries.all.value.find(({ id }) => id === selected);
 
   const resource = (kind: ResourceTab["kind"], path: string, label: string): TreeNode => ({
     id: `${kind}:${path}`,
@@ -127,7 +129,7 @@ export function Explorer(): VNode {
         </Menu>
       </div>
       {shown.length ? (
-        <Tree key={!!search} label="Resources" nodes={shown} selected={activeSaved?.id ?? active?.id} />
+        <Tree key={!!search} label="Resources" nodes={shown} selected={selected} />
       ) : (
         <p class="padded muted">No name has this text. Try a shorter one.</p>
       )}

@@ -24,6 +24,16 @@ export function filterTree(nodes: readonly TreeNode[], text: string): TreeNode[]
   });
 }
 
+const MOST_CHILDREN = 400;
+
+function childrenOf({ id, children = [] }: TreeNode): readonly TreeNode[] {
+  if (children.length <= MOST_CHILDREN) return children;
+  return [
+    ...children.slice(0, MOST_CHILDREN),
+    { id: `more:${id}`, label: `Search to see ${children.length - MOST_CHILDREN} more` },
+  ];
+}
+
 export function Tree({
   nodes,
   label,
@@ -37,7 +47,7 @@ export function Tree({
   const [focused, setFocused] = useState<string>();
   const isOpen = (node: TreeNode) => !!node.children && !(folded[node.id] ?? node.startsFolded);
   const visible = (some: readonly TreeNode[], level: number): { node: TreeNode; level: number }[] =>
-    some.flatMap((node) => [{ node, level }, ...(isOpen(node) ? visible(node.children ?? [], level + 1) : [])]);
+    some.flatMap((node) => [{ node, level }, ...(isOpen(node) ? visible(childrenOf(node), level + 1) : [])]);
   const rows = visible(nodes, 1);
   const stop = (rows.find(({ node }) => node.id === focused) ?? rows[0])?.node;
   const fold = (node: TreeNode, isFolded: boolean) => setFolded({ ...folded, [node.id]: isFolded });
@@ -84,7 +94,7 @@ export function Tree({
         >
           <span class="fold">{node.children && (isOpen(node) ? <ChevronDown /> : <ChevronRight />)}</span>
           {node.icon && <node.icon />}
-          <span class={node.icon ? "clip" : "clip link"}>{node.label}</span>
+          <span class={node.icon || !node.open ? "clip" : "clip link"}>{node.label}</span>
           {node.note && <small>{node.note}</small>}
         </div>
       ))}

@@ -5,7 +5,7 @@ import type { VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { QueryPlan, Span } from "tabquery";
 import { formatDuration, plural } from "../../shared/format.js";
-import { Button, Scroll } from "../ui/controls.js";
+import { Button, Notice, Scroll } from "../ui/controls.js";
 import { useSize } from "../ui/hooks.js";
 import { type Layout, layOut } from "./layout.js";
 import { type Level, nodesOf, type PlanNode } from "./model.js";
@@ -13,6 +13,8 @@ import { NodeFacts } from "./node-facts.js";
 
 /** Below this, text is too small to read, and the graph scrolls instead. */
 const SMALLEST_FIT = 0.72;
+/** Laying out more would stall the page. */
+const MOST_BOXES = 200;
 const ZOOM_STEP = 1.25;
 
 export interface PlanProps {
@@ -28,7 +30,10 @@ export function PlanGraph({ plan, onPoint }: PlanProps): VNode {
   const [zoom, setZoom] = useState(1);
   const [picked, setSelected] = useState<PlanNode>();
   const nodes = useMemo(() => nodesOf(plan, level), [plan, level]);
-  const [across, down] = useMemo(() => [layOut(nodes, true), layOut(nodes, false)] as const, [nodes]);
+  const [across, down] = useMemo(() => {
+    const drawn = nodes.slice(-MOST_BOXES);
+    return [layOut(drawn, true), layOut(drawn, false)] as const;
+  }, [nodes]);
   const selected = nodes.find((node) => node === picked);
   const point = (node = selected) => onPoint?.(node?.spans ?? []);
   // biome-ignore lint/correctness/useExhaustiveDependencies: a new callback is no reason to point again
@@ -76,6 +81,11 @@ export function PlanGraph({ plan, onPoint }: PlanProps): VNode {
 
   return (
     <div class="fill plan">
+      {nodes.length > MOST_BOXES && (
+        <Notice>
+          Only the last {MOST_BOXES} of {nodes.length} {level} are drawn. Execution details lists every stage.
+        </Notice>
+      )}
       <div class="plan-body">
         <div ref={frame} class="fill">
           <Scroll label="Plan graph" class="plan-canvas">

@@ -41,6 +41,7 @@ export function QueryView({ tab }: { tab: QueryTab }): VNode {
   const [pointed, setPointed] = useState<readonly Span[]>([]);
   const [isEditorHidden, setEditorHidden] = useState(false);
   const run = tabs.runs.value[id];
+  const fault = run?.outcome.value?.error?.span;
   const selected = sql.slice(selection.start, selection.end);
   const isPartial = !!selected.trim() && selected.trim() !== sql.trim();
   const isEmpty = !sql.trim();
@@ -55,8 +56,11 @@ export function QueryView({ tab }: { tab: QueryTab }): VNode {
   /** The plan's spans are in the text that ran, so they hold only while that text is still in its place. */
   const highlights = useMemo(() => {
     if (!run || !sql.startsWith(run.sql, run.offset)) return [];
-    return pointed.map(({ start, end }) => ({ start: start + run.offset, end: end + run.offset }));
-  }, [pointed, run, sql]);
+    return (pointed.length || !fault ? pointed : [fault]).map(({ start, end }) => ({
+      start: start + run.offset,
+      end: end + run.offset,
+    }));
+  }, [pointed, fault, run, sql]);
 
   const opener = (Dialog: FunctionComponent<Closable & { tab: QueryTab }>) => () =>
     show((onClose) => <Dialog tab={tab} onClose={onClose} />);

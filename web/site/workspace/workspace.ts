@@ -95,6 +95,8 @@ export class Workspace {
 
   /** Loads a file as a job that the history lists. */
   load(table: string, source: Source, options: LoadOptions = {}): Promise<LoadResult> {
+    // The user's own data may exist nowhere else, so the browser is asked not to clear it when space runs low.
+    if (this.storage) navigator.storage?.persist();
     const text = `Load ${source instanceof File ? source.name : "a file"} into ${table}`;
     const start = (signal: AbortSignal) => this.db.load(table, source, { ...options, signal });
     return this.change(
