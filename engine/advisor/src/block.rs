@@ -1,6 +1,6 @@
 //! A FROM clause as a graph: its items, and the conditions that tie them together.
 
-use crate::outline::{call_of, operands_of, parts_of, terms_of};
+use crate::outline::{Place, call_of, operands_of, parts_of, terms_of};
 use crate::statistics::{Spread, Statistics};
 use crate::subject::Subject;
 use crate::text::Edit;
@@ -15,6 +15,7 @@ use tabquery_syntax::ast::{self, BinaryOperator, JoinCondition, JoinKind, PipeKi
 /// A SELECT, or the start of a query in pipe syntax for as long as it only joins and filters.
 pub struct Block<'a> {
     pub query: &'a ast::Query,
+    pub place: Place,
     pub select: Option<&'a ast::Select>,
     pub items: Vec<Item<'a>>,
     /// The conditions after WHERE.
@@ -84,7 +85,7 @@ impl<'a> Item<'a> {
 }
 
 impl<'a> Block<'a> {
-    pub fn new(subject: &Subject<'a>, query: &'a ast::Query) -> Option<Block<'a>> {
+    pub fn new(subject: &Subject<'a>, query: &'a ast::Query, place: Place) -> Option<Block<'a>> {
         let (select, mut table) = match &query.body {
             QueryBody::Select(select) => (Some(&**select), select.from.as_ref()?),
             QueryBody::From(table) => (None, &**table),
@@ -103,7 +104,7 @@ impl<'a> Block<'a> {
             }
         }
         let (items, terms, keys, owners) = Default::default();
-        let mut block = Block { query, select, items, filters, terms, keys, owners };
+        let mut block = Block { query, place, select, items, filters, terms, keys, owners };
         block.add_item(subject, table, None)?;
         for join in joins {
             block.add_item(subject, &join.right, Some(join))?;

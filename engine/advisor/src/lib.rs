@@ -99,7 +99,11 @@ impl<'a> Advisor<'a> {
             }
             for rule in RULES {
                 if let Finder::Query(find) = rule.finder {
-                    find(&subject, &mut |advice| found.push((rule, advice)));
+                    subject.room.set(MAX_FINDINGS_PER_RULE.saturating_sub(self.count_of(rule)));
+                    find(&subject, &mut |advice| {
+                        subject.room.set(subject.room.get().saturating_sub(1));
+                        found.push((rule, advice));
+                    });
                 }
             }
             task.checkpoint().await?;
@@ -108,9 +112,13 @@ impl<'a> Advisor<'a> {
         Ok(())
     }
 
+    fn count_of(&self, rule: &Rule) -> usize {
+        self.findings.iter().filter(|finding| finding.rule == rule.name).count()
+    }
+
     fn add(&mut self, rule: &Rule, Advice { span, message, rewrite }: Advice) {
-        let earlier = || self.findings.iter().filter(|finding| finding.rule == rule.name);
-        if earlier().count() >= MAX_FINDINGS_PER_RULE || earlier().any(|finding| finding.span == span) {
+        let is_known = |finding: &Finding| finding.rule == rule.name && finding.span == span;
+        if self.count_of(rule) >= MAX_FINDINGS_PER_RULE || self.findings.iter().any(is_known) {
             return;
         }
         let fix = rewrite.and_then(|rewrite| {

@@ -10,6 +10,8 @@ use tabquery_syntax::ast;
 
 /// A condition, as written, that mentions a column which decides what is read.
 pub struct KeyTerm<'a> {
+    /// Where the table is named.
+    pub scan: Span,
     pub block: &'a Block<'a>,
     pub written: &'a ast::Expr,
     pub is_filter: bool,
@@ -60,19 +62,20 @@ pub fn is_pruned(subject: &Subject, span: Span, scan: &Scan) -> bool {
     })
 }
 
-/// The conditions on the keys of the scan at `span`, apart from those that join it to another table.
-pub fn terms_on<'a>(subject: &'a Subject, span: Span) -> Vec<KeyTerm<'a>> {
+/// The conditions on the keys of any scan, apart from those that join it to another table.
+pub fn key_terms<'a>(subject: &'a Subject) -> Vec<KeyTerm<'a>> {
     let mut found = Vec::new();
     for block in &subject.blocks {
         for term in
             block.terms.iter().filter(|term| term.items.len() == 1 || matches!(term.written.kind, ast::ExprKind::Or(_)))
         {
             let key = crate::outline::parts_of(term.written).into_iter().find_map(|part| {
-                let stored = subject.stored(part).filter(|stored| stored.span == span)?;
+                let stored = subject.stored(part)?;
                 let is_key = keys_of(stored.scan).into_iter().any(|key| key.column == stored.field.column);
-                is_key.then_some((subject.column(part)?, stored.field.field == ScanField::TableSuffix))
+                is_key.then_some((stored.span, subject.column(part)?, stored.field.field == ScanField::TableSuffix))
             });
-            found.extend(key.map(|(key, is_suffix)| KeyTerm {
+            found.extend(key.map(|(scan, key, is_suffix)| KeyTerm {
+                scan,
                 block,
                 written: term.written,
                 is_filter: term.is_filter,

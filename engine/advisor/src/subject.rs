@@ -1,11 +1,11 @@
 //! What a rule looks at: a query as it was written and as it was bound, or a routine's definition.
 
 use crate::block::Block;
-use crate::outline::{Outline, Place};
+use crate::outline::Outline;
 use crate::statistics::{Statistics, Stored};
 use crate::text::{Text, encloses};
 use hashbrown::HashMap;
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use tabquery_binder::{Context, Trace};
 use tabquery_columns::Span;
 use tabquery_expressions::{Column, Expr};
@@ -35,7 +35,13 @@ pub struct Subject<'a> {
     pub blocks: Vec<Block<'a>>,
     /// What each name in an expression means, by where it starts.
     names: HashMap<u32, &'a Expr>,
-    billed: OnceCell<Option<Query>>,
+    billed: OnceCell<HashMap<Span, Vec<Scan>>>,
+    /// Whether any of it reads a table, and so can be large.
+    pub reads_tables: bool,
+    /// Whether rows that arrive in another order could give another result.
+    pub depends_on_order: bool,
+    /// How many more findings the rule that is running may have.
+    pub room: Cell<usize>,
 }
 
 impl<'a> Subject<'a> {
@@ -51,11 +57,33 @@ impl<'a> Subject<'a> {
         let paths = outline.exprs.iter().filter(|(expr, _)| matches!(expr.kind, ast::ExprKind::Path(_)));
         let names = paths.filter_map(|(path, _)| Some((path.span.start, trace.exprs.get(&path.span)?))).collect();
         let statistics = Statistics::new(&bound.plan, trace);
-        let (blocks, billed) = Default::default();
-        let mut subject =
-            Subject { text, statement, query, bound, trace, environment, outline, statistics, blocks, names, billed };
-        subject.blocks = subject.outline.queries.iter().filter_map(|(query, _)| Block::new(&subject, query)).collect();
+        let (blocks, billed, room) = Default::default();
+        let (reads_tables, depends_on_order) =
+            (bound.plan.any(&|node| matches!(node, Node::Scan(_))), bound.plan.any(&sees_order));
+        let mut subject = Subject {
+            text,
+            statement,
+            query,
+            bound,
+            trace,
+            environment,
+            outline,
+            statistics,
+            blocks,
+            names,
+            billed,
+            reads_tables,
+            depends_on_order,
+            room,
+        };
+        subject.blocks =
+            subject.outline.queries.iter().filter_map(|(query, place)| Block::new(&subject, query, *place)).collect();
         subject
+    }
+
+    /// The `candidates` for findings, for as long as there is room for more.
+    pub fn search<T>(&self, candidates: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
+        candidates.into_iter().take_while(|_| self.room.get() > 0)
     }
 
     /// What `expr` was bound to, before any coercion.
@@ -88,43 +116,26 @@ impl<'a> Subject<'a> {
         matches!(self.statement.kind, ast::StatementKind::Query(_))
     }
 
-    /// Whether any of it reads a table, and so can be large.
-    pub fn reads_tables(&self) -> bool {
-        self.bound.plan.any(&|node| matches!(node, Node::Scan(_)))
-    }
-
-    /// Whether rows that arrive in another order could give another result.
-    pub fn depends_on_order(&self) -> bool {
-        self.bound.plan.any(&|node| match node {
-            Node::Limit { .. } | Node::Window { .. } => true,
-            Node::Aggregate { calls, .. } => calls.iter().any(|call| {
-                call.function.sees_order()
-                    || call.function.name().ends_with("_BY")
-                    || call.function.name().starts_with("APPROX")
-            }),
-            _ => false,
-        })
-    }
-
     /// Each use of the `scan` at `span` as billing sees it: with the filters that reach it and only the columns used.
     pub fn billed_scans(&self, span: Span, scan: &Scan) -> Vec<&Scan> {
-        let billed = self.billed.get_or_init(|| tabquery_optimizer::as_billed(self.bound, self.environment).ok());
-        let mut scans = Vec::new();
-        if let Some(billed) = billed {
-            billed.plan.visit(&mut |plan| match &plan.node {
-                Node::Scan(found) if plan.span == Some(span) && found.name == scan.name => scans.push(found),
-                _ => {}
-            });
-        }
-        scans
-    }
-
-    pub fn place_of(&self, query: &ast::Query) -> Place {
-        self.outline
-            .queries
-            .iter()
-            .find(|(known, _)| std::ptr::eq(*known, query))
-            .map_or(Place::Inner, |(_, place)| *place)
+        let by_span = || {
+            let mut scans: HashMap<Span, Vec<Scan>> = HashMap::new();
+            for billed in tabquery_optimizer::as_billed(self.bound, self.environment).iter() {
+                billed.plan.visit(&mut |plan| {
+                    if let (Some(span), Node::Scan(scan)) = (plan.span, &plan.node) {
+                        scans.entry(span).or_default().push(scan.clone());
+                    }
+                });
+            }
+            scans
+        };
+        self.billed
+            .get_or_init(by_span)
+            .get(&span)
+            .into_iter()
+            .flatten()
+            .filter(|found| found.name == scan.name)
+            .collect()
     }
 
     pub fn block_of(&self, query: &ast::Query) -> Option<&Block<'a>> {
@@ -148,5 +159,16 @@ impl<'a> Subject<'a> {
     pub fn is_in_condition(&self, expr: &ast::Expr) -> bool {
         let innermost = self.blocks.iter().rfind(|block| encloses(block.query.span, expr.span));
         innermost.is_some_and(|block| block.terms.iter().any(|term| encloses(term.written.span, expr.span)))
+    }
+}
+
+fn sees_order(node: &Node) -> bool {
+    let breaks_ties = |name: &str| name.ends_with("_BY") || name.starts_with("APPROX");
+    match node {
+        Node::Limit { .. } | Node::Window { .. } => true,
+        Node::Aggregate { calls, .. } => {
+            calls.iter().any(|call| call.function.sees_order() || breaks_ties(call.function.name()))
+        }
+        _ => false,
     }
 }

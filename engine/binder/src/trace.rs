@@ -18,6 +18,30 @@ pub struct Trace {
     pub tables: HashMap<Span, TracedTable>,
     /// What each star stands for, after EXCEPT.
     pub stars: HashMap<Span, Vec<TracedColumn>>,
+    copied_nodes: usize,
+}
+
+/// Each part is copied once for every part around it, so a trace of a huge query stops here and is incomplete.
+const MAX_COPIED_NODES: usize = 200_000;
+
+impl Trace {
+    pub(crate) fn add_expr(&mut self, span: Span, expr: &Expr) {
+        if self.copied_nodes < MAX_COPIED_NODES || expr.args.is_empty() {
+            self.copied_nodes += expr.size();
+            self.exprs.insert(span, expr.clone());
+        }
+    }
+
+    /// The first record of a span stands.
+    pub(crate) fn add_table(&mut self, span: Span, plan: Option<&Plan>, columns: &[Item]) {
+        if self.copied_nodes < MAX_COPIED_NODES && !self.tables.contains_key(&span) {
+            let size = |plan: &Plan| {
+                1 + plan.node.defined().len() + plan.node.exprs().into_iter().map(Expr::size).sum::<usize>()
+            };
+            plan.inspect(|plan| plan.visit(&mut |plan| self.copied_nodes += size(plan)));
+            self.tables.insert(span, TracedTable { plan: plan.cloned(), columns: traced(columns) });
+        }
+    }
 }
 
 pub struct TracedTable {

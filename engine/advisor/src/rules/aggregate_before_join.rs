@@ -13,7 +13,9 @@ const LEAST_REDUCTION: f64 = 10.0;
 type Calls<'a> = [(&'a ast::Expr, &'a ast::Call)];
 
 fn find(subject: &Subject, report: Report) {
-    for block in subject.blocks.iter().filter(|block| !block.keys.is_empty() && block.group_keys(subject).is_some()) {
+    for block in
+        subject.search(&subject.blocks).filter(|block| !block.keys.is_empty() && block.group_keys(subject).is_some())
+    {
         let calls = block.calls(false);
         let can_split = |(expr, _): &(&ast::Expr, &ast::Call)| is_plain_call(expr, "SUM COUNT MIN MAX");
         if !calls.is_empty() && calls.iter().all(can_split) {

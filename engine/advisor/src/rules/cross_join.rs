@@ -9,7 +9,7 @@ pub const RULE: Rule = Rule { name: "crossJoin", title: "Add a join condition", 
 const MANY_PAIRS: f64 = 1e6;
 
 fn find(subject: &Subject, report: Report) {
-    for block in subject.blocks.iter().filter(|block| block.items.len() > 1) {
+    for block in subject.search(&subject.blocks).filter(|block| block.items.len() > 1) {
         let mut groups = Groups::apart(block);
         block.terms.iter().for_each(|term| _ = groups.tie(&term.items));
         block.keys.iter().for_each(|key| _ = groups.tie(&key.items));

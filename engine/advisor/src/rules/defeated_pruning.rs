@@ -2,16 +2,17 @@
 
 use super::prelude::*;
 use crate::outline::{as_string, is_inequality, is_literal};
-use crate::pruning::{KeyTerm, is_pruned, prunable_scans, terms_on};
+use crate::pruning::{KeyTerm, is_pruned, key_terms, prunable_scans};
 use tabquery_functions::civil;
 
 pub const RULE: Rule =
     Rule { name: "defeatedPruning", title: "Write the filter so that it prunes", finder: Finder::Query(find) };
 
 fn find(subject: &Subject, report: Report) {
-    for (span, scan) in prunable_scans(subject) {
-        let terms = terms_on(subject, span);
-        for term in terms.iter().filter(|term| !term.prunes(subject)) {
+    let scans = prunable_scans(subject);
+    let terms = if scans.is_empty() { Vec::new() } else { key_terms(subject) };
+    for (span, scan) in subject.search(scans) {
+        for term in terms.iter().filter(|term| term.scan == span && !term.prunes(subject)) {
             let rewrite = on_bare_column(subject, term, &terms).or_else(|| with_variable(subject, term));
             if is_pruned(subject, span, scan) && rewrite.is_none() {
                 continue;
@@ -86,8 +87,9 @@ fn on_bare_column(subject: &Subject, term: &KeyTerm, others: &[KeyTerm]) -> Opti
             }
         }
         ExprKind::Extract { source, .. } if is_key(source) => {
-            let is_beside =
-                |other: &&KeyTerm| std::ptr::eq(other.block, term.block) && other.is_filter && term.is_filter;
+            let is_beside = |other: &&KeyTerm| {
+                std::ptr::eq(other.block, term.block) && other.key == term.key && other.is_filter && term.is_filter
+            };
             let year = others.iter().filter(is_beside).find_map(|other| extracted(subject, other, "YEAR"))?;
             range(source, year, Some(extracted(subject, term, "MONTH")?))?
         }

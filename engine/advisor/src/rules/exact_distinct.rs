@@ -8,9 +8,9 @@ pub const RULE: Rule =
 
 fn find(subject: &Subject, report: Report) {
     let text = subject.text;
-    for (expr, _) in &subject.outline.exprs {
+    for (expr, _) in subject.search(&subject.outline.exprs) {
         let Some(call) = call_of(expr, "COUNT").filter(|call| call.distinct && call.over.is_none()) else { continue };
-        let Some(value) = call.arguments.first().filter(|_| subject.reads_tables()) else { continue };
+        let Some(value) = call.arguments.first().filter(|_| subject.reads_tables) else { continue };
         if subject.meaning(value).is_none_or(|value| !value.ty.children().is_empty()) {
             continue;
         }

@@ -6,7 +6,7 @@ use crate::outline::strict_operands;
 pub const RULE: Rule = Rule { name: "filterBeforeJoin", title: "Filter before the join", finder: Finder::Query(find) };
 
 fn find(subject: &Subject, report: Report) {
-    for block in &subject.blocks {
+    for block in subject.search(&subject.blocks) {
         (1..block.items.len()).filter_map(|at| advise(subject, block, at)).for_each(&mut *report);
     }
 }

@@ -9,8 +9,7 @@ pub const RULE: Rule =
 
 fn find(subject: &Subject, report: Report) {
     subject
-        .blocks
-        .iter()
+        .search(&subject.blocks)
         .flat_map(|block| &block.filters)
         .filter_map(|filter| advise(subject, filter))
         .for_each(report);

@@ -7,7 +7,7 @@ pub const RULE: Rule = Rule { name: "flatData", title: "Nest repeated data", fin
 const MOST_PARTS: f64 = 100.0;
 
 fn find(subject: &Subject, report: Report) {
-    subject.blocks.iter().filter_map(|block| advise(subject, block)).for_each(report);
+    subject.search(&subject.blocks).filter_map(|block| advise(subject, block)).for_each(report);
 }
 
 fn advise(subject: &Subject, block: &Block) -> Option<Advice> {

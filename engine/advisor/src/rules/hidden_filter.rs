@@ -8,8 +8,7 @@ pub const RULE: Rule = Rule { name: "hiddenFilter", title: "Filter on the bare c
 
 fn find(subject: &Subject, report: Report) {
     subject
-        .blocks
-        .iter()
+        .search(&subject.blocks)
         .flat_map(|block| &block.terms)
         .filter_map(|term| advise(subject, term.written))
         .for_each(report);

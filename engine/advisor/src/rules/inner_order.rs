@@ -6,14 +6,14 @@ pub const RULE: Rule =
     Rule { name: "innerOrder", title: "Sort only in the outermost query", finder: Finder::Query(find) };
 
 fn find(subject: &Subject, report: Report) {
-    for (query, place) in &subject.outline.queries {
+    for (query, place) in subject.search(&subject.outline.queries) {
         let Some(order_by) = query.order_by.as_ref().filter(|_| query.limit.is_none() && query.pipes.is_empty()) else {
             continue;
         };
         if !matches!(place, Place::Inner | Place::Branch) {
             continue;
         }
-        let same_result = !subject.depends_on_order();
+        let same_result = !subject.depends_on_order;
         let caveat =
             if same_result { "" } else { "; a LIMIT, window or array that relies on it needs an ORDER BY of its own" };
         let message = format!(

@@ -8,7 +8,7 @@ pub const RULE: Rule =
     Rule { name: "joinExplosion", title: "Join on a key that is unique on one side", finder: Finder::Query(find) };
 
 fn find(subject: &Subject, report: Report) {
-    for block in subject.blocks.iter().filter(|block| !block.keys.is_empty()) {
+    for block in subject.search(&subject.blocks).filter(|block| !block.keys.is_empty()) {
         let (mut groups, mut suspects) = (Groups::apart(block), Vec::new());
         for key in &block.keys {
             match repeating_sides(subject, block, key) {

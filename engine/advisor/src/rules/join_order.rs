@@ -8,7 +8,7 @@ pub const RULE: Rule = Rule { name: "joinOrder", title: "Put the largest table f
 const LEAST_RATIO: f64 = 4.0;
 
 fn find(subject: &Subject, report: Report) {
-    subject.blocks.iter().filter_map(|block| advise(subject, block)).for_each(report);
+    subject.search(&subject.blocks).filter_map(|block| advise(subject, block)).for_each(report);
 }
 
 fn advise(subject: &Subject, block: &Block) -> Option<Advice> {
@@ -20,7 +20,7 @@ fn advise(subject: &Subject, block: &Block) -> Option<Advice> {
     if !is_joined || block.items[0].scan().is_none() || rows[largest] < LEAST_RATIO * rows[0].max(1.0) {
         return None;
     }
-    let shows_order = block.shows_every_column() || subject.depends_on_order();
+    let shows_order = block.shows_every_column() || subject.depends_on_order;
     let caveat = if shows_order { ", and columns or unsorted rows may come in another order" } else { "" };
     let message = format!(
         "The join starts from {} ({} rows), while {} has {}. Google advises the largest table first, so that the small \

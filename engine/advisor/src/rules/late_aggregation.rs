@@ -7,7 +7,9 @@ pub const RULE: Rule =
     Rule { name: "lateAggregation", title: "Aggregate once, after the join", finder: Finder::Query(find) };
 
 fn find(subject: &Subject, report: Report) {
-    for outer in subject.blocks.iter().filter(|block| !block.keys.is_empty() && !block.calls(false).is_empty()) {
+    for outer in
+        subject.search(&subject.blocks).filter(|block| !block.keys.is_empty() && !block.calls(false).is_empty())
+    {
         for item in &outer.items {
             if let ast::TableKind::Subquery(query) = &item.table.kind {
                 subject.block_of(query).and_then(|inner| advise(subject, inner)).map(&mut *report);

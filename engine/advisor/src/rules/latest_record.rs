@@ -20,9 +20,9 @@ struct Ranking<'a> {
 }
 
 fn find(subject: &Subject, report: Report) {
-    for (call, _) in &subject.outline.exprs {
+    for (call, _) in subject.search(&subject.outline.exprs) {
         let Some(window) = call_of(call, "ROW_NUMBER").and_then(|call| call.over.as_ref()) else { continue };
-        let Some(ranking) = ranking(subject, call, window).filter(|_| subject.reads_tables()) else { continue };
+        let Some(ranking) = ranking(subject, call, window).filter(|_| subject.reads_tables) else { continue };
         let message = "ROW_NUMBER sorts all the rows of a partition on one slot, which can fail with \"Resources exceeded\", \
             and then only the first is kept. `ARRAY_AGG(… ORDER BY … LIMIT 1)` holds one row for each group and gives \
             the same rows, except that it may break a tie differently.";

@@ -27,12 +27,13 @@ fn search(expr: &ast::Expr) -> Option<Search<'_>> {
 fn searches<'a>(subject: &Subject, expr: &'a ast::Expr) -> Option<Vec<Search<'a>>> {
     let ExprKind::Or(terms) = &expr.kind else { return Some(vec![search(expr)?]) };
     let all: Vec<Search> = terms.iter().map(search).collect::<Option<_>>()?;
-    all.iter().all(|each| subject.meaning(each.value) == subject.meaning(all[0].value)).then_some(all)
+    let first = subject.meaning(all.first()?.value)?;
+    all.iter().all(|each| subject.meaning(each.value) == Some(first)).then_some(all)
 }
 
 fn find(subject: &Subject, report: Report) {
     let (text, mut covered) = (subject.text, Span::default());
-    for (expr, _) in subject.outline.exprs.iter().filter(|_| subject.reads_tables()) {
+    for (expr, _) in subject.search(&subject.outline.exprs).filter(|_| subject.reads_tables) {
         if crate::text::encloses(covered, expr.span) {
             continue;
         }

@@ -1,7 +1,7 @@
 //! A partitioned or wildcard table that is read whole.
 
 use super::prelude::*;
-use crate::pruning::{is_pruned, keys_of, terms_on};
+use crate::pruning::{is_pruned, key_terms, keys_of, prunable_scans};
 use tabquery_columns::{MICROS_PER_DAY, Value};
 use tabquery_functions::text::literal;
 use tabquery_plan::{Scan, ScanColumn, ScanField};
@@ -11,9 +11,11 @@ pub const RULE: Rule =
     Rule { name: "noPruningFilter", title: "Filter on the partition or table suffix", finder: Finder::Query(find) };
 
 fn find(subject: &Subject, report: Report) {
-    for (span, scan) in crate::pruning::prunable_scans(subject) {
+    let scans = prunable_scans(subject);
+    let terms = if scans.is_empty() { Vec::new() } else { key_terms(subject) };
+    for (span, scan) in subject.search(scans) {
         // A filter that is there and fails to prune has its own rule.
-        if !is_pruned(subject, span, scan) && terms_on(subject, span).is_empty() {
+        if !is_pruned(subject, span, scan) && terms.iter().all(|term| term.scan != span) {
             keys_of(scan).first().and_then(|key| advise(subject, span, scan, key)).map(&mut *report);
         }
     }

@@ -7,10 +7,10 @@ pub const RULE: Rule = Rule { name: "ntile", title: "Use quantiles in place of N
 const MOST_QUANTILES: i64 = 100_000;
 
 fn find(subject: &Subject, report: Report) {
-    for (expr, _) in &subject.outline.exprs {
+    for (expr, _) in subject.search(&subject.outline.exprs) {
         let Some(call) = call_of(expr, "NTILE") else { continue };
         let is_whole = |window: &&ast::Window| window.partition_by.is_empty() && window.base.is_none();
-        let Some(window) = call.over.as_ref().filter(is_whole).filter(|_| subject.reads_tables()) else { continue };
+        let Some(window) = call.over.as_ref().filter(is_whole).filter(|_| subject.reads_tables) else { continue };
         let message = "NTILE without PARTITION BY sorts every row on one slot, which on a large table fails with \
             \"Resources exceeded\". Comparing each row with the boundaries from APPROX_QUANTILES needs no sort, but the \
             groups are only about equal in size, and equal values always share one.";

@@ -7,7 +7,7 @@ pub const RULE: Rule =
     Rule { name: "regexpForLike", title: "Use LIKE for a plain search", finder: Finder::Query(find) };
 
 fn find(subject: &Subject, report: Report) {
-    subject.outline.exprs.iter().filter_map(|(expr, parent)| advise(subject, expr, *parent)).for_each(report);
+    subject.search(&subject.outline.exprs).filter_map(|(expr, parent)| advise(subject, expr, *parent)).for_each(report);
 }
 
 fn advise(subject: &Subject, expr: &ast::Expr, parent: Option<&ast::Expr>) -> Option<Advice> {

@@ -10,8 +10,8 @@ pub const RULE: Rule =
     Rule { name: "selectStar", title: "Name the columns that you need", finder: Finder::Query(find) };
 
 fn find(subject: &Subject, report: Report) {
-    for block in subject.blocks.iter().filter(|_| subject.is_shown()) {
-        let place = subject.place_of(block.query);
+    for block in subject.search(&subject.blocks).filter(|_| subject.is_shown()) {
+        let place = block.place;
         if matches!(place, Place::Outermost | Place::Branch) && block.query.pipes.is_empty() {
             block.stars().into_iter().filter_map(|star| advise(subject, block, star, place)).for_each(&mut *report);
         }

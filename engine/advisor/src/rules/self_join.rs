@@ -7,7 +7,7 @@ pub const RULE: Rule =
     Rule { name: "selfJoin", title: "Use a window function, not a self-join", finder: Finder::Query(find) };
 
 fn find(subject: &Subject, report: Report) {
-    for block in &subject.blocks {
+    for block in subject.search(&subject.blocks) {
         for (at, item) in block.items.iter().enumerate().skip(1) {
             let Some((purpose, window)) = (0..at).find_map(|earlier| window_for(subject, block, [earlier, at])) else {
                 continue;

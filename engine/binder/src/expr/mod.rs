@@ -46,7 +46,7 @@ impl Binder<'_> {
     pub(crate) fn operand(&mut self, expr: &ast::Expr) -> Result<Operand> {
         let operand = self.deeper(1, |binder| binder.dispatch(expr)).map_err(|error| error.at(expr.span))?;
         if let Some(trace) = self.trace() {
-            trace.exprs.insert(expr.span, operand.expr.clone());
+            trace.add_expr(expr.span, &operand.expr);
         }
         Ok(operand)
     }

@@ -11,7 +11,6 @@ pub use table::scan_of;
 
 use crate::Binder;
 use crate::scope::Relation;
-use crate::trace::{TracedTable, traced};
 use tabquery_columns::{Result, Type, fail};
 use tabquery_expressions::Expr;
 use tabquery_plan::Node;
@@ -22,8 +21,7 @@ impl Binder<'_> {
     pub fn bind_table(&mut self, table: &ast::Table) -> Result<Relation> {
         let rows = self.deeper(1, |binder| binder.table(table)).map_err(|error| error.at(table.span))?;
         if let Some(trace) = self.trace().filter(|_| !matches!(table.kind, TableKind::Join { .. })) {
-            let new = || TracedTable { plan: Some(rows.plan.clone()), columns: traced(&rows.names.columns) };
-            trace.tables.entry(table.span).or_insert_with(new);
+            trace.add_table(table.span, Some(&rows.plan), &rows.names.columns);
         }
         Ok(rows)
     }

@@ -2,7 +2,6 @@
 
 use crate::Binder;
 use crate::scope::{Item, Meaning, Names, Relation};
-use crate::trace::{TracedTable, traced};
 use tabquery_columns::{Result, Span, Type, fail};
 use tabquery_expressions::{Column, Expr};
 use tabquery_plan::{Node, Plan};
@@ -51,8 +50,8 @@ impl Binder<'_> {
             names.append(&Names::of_columns(vec![Item::of(offset)]), table.span)?;
         }
         if let Some(trace) = self.trace() {
-            trace.exprs.insert(table.span, array.clone());
-            trace.tables.insert(table.span, TracedTable { plan: None, columns: traced(&names.columns) });
+            trace.add_expr(table.span, &array);
+            trace.add_table(table.span, None, &names.columns);
         }
         Ok(Some(ArrayScan { array, element, offset, names, span: table.span }))
     }

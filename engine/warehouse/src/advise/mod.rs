@@ -16,6 +16,9 @@ use tabquery_columns::{Reason, Result};
 use tabquery_syntax::ast::{Statement, StatementKind};
 use tabquery_syntax::parse_script;
 
+/// Each trial goes through the whole text, so a very long one gets only its first fixes that need a trial.
+const MOST_BYTES_TRIED: usize = 256 << 10;
+
 pub fn advise(shared: Rc<Shared>, request: QueryRequest) -> Work {
     let request = QueryRequest { dry_run: true, ..request };
     Work::new(false, async move |task| {
@@ -73,12 +76,18 @@ impl Advising<'_> {
         let (sql, findings) = (&self.request.sql, self.findings().await?);
         let is_priced = findings.iter().flat_map(|finding| &finding.fix).any(|fix| fix.trial == Trial::Billing);
         let before = if is_priced { self.try_out(sql, Trial::Billing).await? } else { None };
-        let mut replies = Vec::new();
+        let (mut replies, mut trials_left) = (Vec::new(), MOST_BYTES_TRIED.div_ceil(sql.len().max(1)));
         for Finding { rule, title, message, span, fix } in findings {
             let mut reply = json!({ "rule": rule, "title": title, "message": message, "span": in_utf16(span, sql) });
-            if let Some(Fix { title, sql, same_result, trial }) = fix
-                && let Some(after) = if trial == Trial::Needless { Some(0) } else { self.try_out(&sql, trial).await? }
-            {
+            let after = match &fix {
+                Some(fix) if fix.trial == Trial::Needless => Some(0),
+                Some(fix) if trials_left > 0 => {
+                    trials_left -= 1;
+                    self.try_out(&fix.sql, fix.trial).await?
+                }
+                _ => None,
+            };
+            if let Some((Fix { title, sql, same_result, trial }, after)) = fix.zip(after) {
                 reply["fix"] = json!({ "sql": sql, "title": title, "sameResult": same_result });
                 if let Some(before) = before.filter(|before| trial == Trial::Billing && *before > after) {
                     reply["bytesSaved"] = (before - after).into();
