@@ -15,6 +15,10 @@ pub(crate) trait Fold: 'static {
     /// Never sees a row that the function ignores for being NULL.
     fn add(&self, state: &mut Self::State, input: &Self::Input, row: usize);
     fn merge(&self, state: &mut Self::State, other: &Self::State);
+    /// Adds a whole batch to one state, if there is a faster way than row by row.
+    fn add_all(&self, _state: &mut Self::State, _input: &Self::Input) -> bool {
+        false
+    }
     fn finish(&self, state: &Self::State) -> Result<Value>;
 }
 
@@ -77,7 +81,9 @@ impl<F: Fold> Accumulator for Folding<F> {
     fn update(&mut self, groups: &Groups, args: &[Vector]) -> Result<()> {
         self.grow(groups.count)?;
         let input = self.fold.input(args)?;
-        if F::IS_SMALL && groups.count == 1 {
+        if groups.count == 1 && self.fold.add_all(&mut self.states[0], &input) {
+            return Ok(());
+        } else if F::IS_SMALL && groups.count == 1 {
             self.add_run(0, &input, groups.ids.len(), |at| at);
         } else if F::IS_SMALL
             && let Some(rows_by_group) = groups.rows_by_group()

@@ -3,8 +3,10 @@
 
 use crate::Vector;
 use arrow_buffer::{Buffer, ScalarBuffer};
+use std::cmp::Ordering;
 use std::ops::Range;
 use std::rc::Rc;
+use wide::u8x16;
 
 #[derive(Clone, Debug)]
 pub struct Ranges {
@@ -106,6 +108,35 @@ impl Strings {
         let bytes = self.bytes.as_slice();
         self.ranges.iter().map(move |range| &bytes[range])
     }
+
+    /// The first row of the least value, for `Less`, or of the greatest. There must be a row.
+    pub fn extreme_row(&self, wanted: Ordering) -> usize {
+        let (bytes, mut best) = (self.bytes.as_slice(), (0, self.ranges.get(0)));
+        for (row, range) in self.ranges.iter().enumerate() {
+            if order_ranges(bytes, range.clone(), best.1.clone()) == wanted {
+                best = (row, range);
+            }
+        }
+        best.0
+    }
+}
+
+/// Compares two parts of `bytes` sixteen bytes at a time; wasm's `memcmp` goes byte by byte.
+#[inline(always)]
+fn order_ranges(bytes: &[u8], a: Range<usize>, b: Range<usize>) -> Ordering {
+    let (shared, mut at) = ((a.end - a.start).min(b.end - b.start), 0);
+    while at < shared {
+        let (Some(left), Some(right)) = (bytes[a.start + at..].first_chunk(), bytes[b.start + at..].first_chunk())
+        else {
+            return bytes[a].cmp(&bytes[b]);
+        };
+        let same = u8x16::from_array(*left).simd_eq(u8x16::from_array(*right)).to_bitmask().trailing_ones() as usize;
+        at += same;
+        if same < 16 && at < shared {
+            return left[same].cmp(&right[same]);
+        }
+    }
+    a.len().cmp(&b.len())
 }
 
 /// ARRAY values. A NULL array may have any range; the elements may be in any encoding.

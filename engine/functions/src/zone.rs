@@ -57,6 +57,7 @@ impl Zone {
     }
 
     /// The offset, if it never changes.
+    #[inline]
     pub fn fixed_offset(&self) -> Option<i64> {
         self.rules.is_none().then(|| self.latest.get().offset)
     }
@@ -91,7 +92,11 @@ impl Zone {
     }
 
     /// A time that clocks skip or show twice is read with the offset from before the change.
+    #[inline]
     pub fn to_timestamp(&self, local: i64) -> i64 {
+        if let Some(offset) = self.fixed_offset() {
+            return local - offset;
+        }
         let before = self.offset_at(local - MICROS_PER_DAY);
         let after = self.offset_at(local - before);
         if after != before && self.offset_at(local - after) == after { local - after } else { local - before }

@@ -2,9 +2,11 @@
 
 use crate::stats::fixed_bytes;
 use crate::{Codes, Encoded, Meaning, Packed, Stats};
+use std::borrow::Cow;
+use std::cmp::Ordering;
 use std::rc::Rc;
-use tabquery_columns::{BATCH_ROWS, Data, Result, Strings, Type, Value, Vector, bits, float_rank, gather};
-use tabquery_keys::{KeyIndex, Sketch, Words, first_rows, hash_int, hash_rows};
+use tabquery_columns::{BATCH_ROWS, COPY_BLOCK, Data, Result, Type, Value, Vector, bits, float_of_rank, float_rank};
+use tabquery_keys::{KeyIndex, Sketch, first_rows, hash_int, hash_rows};
 
 const SKETCH_PRECISION: u32 = 8;
 /// Longer strings are not kept as bounds.
@@ -65,7 +67,9 @@ fn encode_strings(ty: &Type, values: &Vector, stats: &mut Stats) -> Result<Encod
     stats.bytes += present.strings().ranges.total();
     let Some((codes, entry_rows)) = few_distinct(values)? else {
         set_string_bounds(&present, stats);
-        return Ok(Encoded::Plain(Vector::concat(ty, &[flat])?));
+        let is_compact =
+            flat.strings().ranges.contiguous().is_some_and(|all| all.len() + COPY_BLOCK >= flat.strings().bytes.len());
+        return Ok(Encoded::Plain(if is_compact { flat } else { Vector::concat(ty, &[flat])? }));
     };
     let entries = Vector::concat(ty, &[flat.take(&entry_rows)])?;
     *stats = Stats { nulls: stats.nulls, bytes: stats.bytes, ..entry_stats(&entries) };
@@ -94,31 +98,25 @@ fn few_distinct(values: &Vector) -> Result<Option<(Vec<u32>, Vec<u32>)>> {
     Ok(Some((codes, entry_rows)))
 }
 
-/// Narrows the candidates a word at a time, which is far cheaper than comparing strings.
 fn set_string_bounds(present: &Vector, stats: &mut Stats) {
-    let (reader, strings): (Words, &Strings) = (Words(present), present.strings());
-    let extreme = |pick: fn(&[u64]) -> u64| {
-        let mut rows: Vec<u32> = (0..present.len() as u32).collect();
-        for depth in 0.. {
-            let mut words = Vec::new();
-            reader.read(&rows, depth, &mut words);
-            let best = pick(&words);
-            rows = gather(&rows, &bits::rows(&bits::collect(&words, |word| word == best)));
-            if rows.len() == 1 || !reader.continues(depth, best) {
-                break;
-            }
-        }
-        strings.get(rows[0] as usize)
-    };
-    let min = extreme(|words| words.iter().fold(u64::MAX, |min, word| min.min(*word)));
-    let max = extreme(|words| words.iter().fold(0, |max, word| max.max(*word)));
+    let strings = present.strings();
+    let extreme = |wanted: Ordering| strings.get(strings.extreme_row(wanted));
+    let (min, max) = (extreme(Ordering::Less), extreme(Ordering::Greater));
     if min.len().max(max.len()) <= MAX_BOUND_BYTES {
         (stats.min, stats.max) = (min.into(), max.into());
     }
 }
 
 fn bounds(integers: impl Iterator<Item = i64>) -> (i64, i64) {
-    integers.fold((i64::MAX, i64::MIN), |(min, max), value| (min.min(value), max.max(value)))
+    // New extremes are rare, so a branch beats the 64-bit minimum that wasm's SIMD lacks.
+    let (mut min, mut max) = (i64::MAX, i64::MIN);
+    for value in integers {
+        if value < min || value > max {
+            std::hint::cold_path();
+            (min, max) = (min.min(value), max.max(value));
+        }
+    }
+    (min, max)
 }
 
 /// Fills in the bounds of a fixed-width column with at least one value, and packs it if that is exact.
@@ -142,7 +140,7 @@ fn pack(flat: &Vector, stats: &mut Stats) -> Option<Packed> {
     let span = max.abs_diff(base);
     let step = if matches!(meaning, Meaning::Float { .. }) { 1 } else { decimal_step(&integers, base, span) };
     let max_code = u32::try_from(span / step).ok().filter(|code| *code < i32::MAX as u32);
-    stats.sketch = sketch_of(integers.iter().map(|value| hash_int(*value)));
+    stats.sketch = sketch_of(distinct_or_all(&integers, base, span).iter().map(|value| hash_int(*value)));
     let Some(max_code) = max_code else {
         set_bounds(&present, stats);
         return None;
@@ -162,6 +160,16 @@ fn pack(flat: &Vector, stats: &mut Stats) -> Option<Packed> {
     Some(packed)
 }
 
+/// Where values repeat a lot, listing each once is cheaper than hashing them all.
+fn distinct_or_all(integers: &[i64], base: i64, span: u64) -> Cow<'_, [i64]> {
+    if span >= integers.len() as u64 / 2 {
+        return integers.into();
+    }
+    let mut is_present = vec![false; span as usize + 1];
+    integers.iter().for_each(|value| is_present[value.wrapping_sub(base) as usize] = true);
+    bits::rows(&bits::collect(&is_present, |is_present| is_present)).iter().map(|at| base + i64::from(*at)).collect()
+}
+
 fn set_bounds(present: &Vector, stats: &mut Stats) {
     (stats.min, stats.max) = match present.data() {
         Data::Int(values) => {
@@ -169,11 +177,11 @@ fn set_bounds(present: &Vector, stats: &mut Stats) {
             (min.into(), max.into())
         }
         Data::Float(values) => {
-            let ranked = || values.iter().copied().map(|value| (float_rank(value), value));
-            let (min, max) = (ranked().min_by_key(|pair| pair.0), ranked().max_by_key(|pair| pair.0));
-            (min.map(|pair| pair.1).into(), max.map(|pair| pair.1).into())
+            let (min, max) = bounds(values.iter().map(|value| float_rank(*value)));
+            (float_of_rank(min).into(), float_of_rank(max).into())
         }
         Data::Bool(bits) => ((bits.count_set_bits() == bits.len()).into(), (bits.count_set_bits() > 0).into()),
+        Data::Numeric(values) => (values.iter().min().copied().into(), values.iter().max().copied().into()),
         _ => (
             present.values().min_by(Value::order).unwrap_or_default(),
             present.values().max_by(Value::order).unwrap_or_default(),

@@ -108,6 +108,11 @@ impl Fold for Truths {
         self.merge(state, &(input.value(row).into(), 1));
     }
 
+    fn add_all(&self, state: &mut (i64, i64), input: &BooleanBuffer) -> bool {
+        self.merge(state, &(input.count_set_bits() as i64, input.len() as i64));
+        true
+    }
+
     fn merge(&self, state: &mut (i64, i64), other: &(i64, i64)) {
         *state = (state.0 + other.0, state.1 + other.1);
     }
@@ -117,9 +122,9 @@ impl Fold for Truths {
     }
 }
 
-struct Bits(fn(i64, i64) -> i64);
+struct Bits<F>(F);
 
-impl Fold for Bits {
+impl<F: Fn(i64, i64) -> i64 + 'static> Fold for Bits<F> {
     type Input = ScalarBuffer<i64>;
     type State = Option<i64>;
 

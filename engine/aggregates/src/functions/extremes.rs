@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use crate::Groups;
+use std::cmp::Ordering;
 use std::ops::Range;
 use tabquery_columns::{Data, NO_ROW, float_rank};
 
@@ -126,7 +127,7 @@ struct ValueExtreme {
 }
 
 impl ValueExtreme {
-    fn beats(&self, order: std::cmp::Ordering) -> bool {
+    fn beats(&self, order: Ordering) -> bool {
         if self.greatest { order.is_gt() } else { order.is_lt() }
     }
 }
@@ -149,6 +150,12 @@ impl Fold for ValueExtreme {
         if may_win {
             self.merge(best, &values.value(row));
         }
+    }
+
+    fn add_all(&self, best: &mut Value, values: &Vector) -> bool {
+        let Data::Bytes(strings) = values.data() else { return false };
+        self.add(best, values, strings.extreme_row(if self.greatest { Ordering::Greater } else { Ordering::Less }));
+        true
     }
 
     fn merge(&self, best: &mut Value, other: &Value) {

@@ -1,14 +1,17 @@
 //! One column of a window's rows to a vector. The usual spellings have loops of their own; any other goes through
 //! [`Column::read`].
 
+use super::digits::{plain, printed_float};
 use super::scanner::{Cell, Dialect, Fields, Row};
 use crate::options::shown;
 use crate::text::Window;
 use crate::text::column::Column;
-use crate::text::numbers::{plain_float, plain_int};
 use crate::text::spelling::Spelling;
-use tabquery_columns::{Builder, COPY_BLOCK, Data, Native, NullBuffer, StringsBuilder, Type, Value, Vector, bits};
-use tabquery_functions::text::parse_date;
+use std::ops::Range;
+use tabquery_columns::{
+    Builder, COPY_BLOCK, Data, Native, NullBuffer, Ranges, Strings, Type, Value, Vector, bits, copy_range,
+};
+use tabquery_functions::text::{parse_date, parse_datetime, parse_int, parse_timestamp};
 
 /// The rows of a window, ready to be read by column.
 pub struct Cells<'a> {
@@ -39,24 +42,38 @@ impl Cells<'_> {
     pub fn read(&self, position: usize, column: &mut Column, misfits: &mut Vec<Misfit>) -> Vector {
         loop {
             misfits.clear();
-            let separator = column.reading().convention.separator();
+            let (text, separator) = (self.window.text, column.reading().convention.separator());
             let is_plain = self.null_markers.is_empty() && self.spelling.format_of(column.ty()).is_none();
             let outcome = match column.ty() {
                 Type::String if !column.is_blank => Ok(self.strings(position, misfits)),
                 Type::String => self.blanks(position, column, misfits),
-                Type::Int64 if is_plain => {
-                    self.natives(position, column, misfits, Value::as_int, |text, _| plain_int(text))
-                }
+                Type::Int64 if is_plain => self.natives(position, column, misfits, Value::as_int, |field, _| {
+                    let long = || {
+                        matches!(text[field.clone()], [b'1'..=b'9', .., b'0'..=b'9'])
+                            .then(|| parse_int(&text[field.clone()]))?
+                    };
+                    plain(text, field.clone(), None).map(|number| number.units).or_else(long)
+                }),
+                // Until the separator is proved, every value that has one must be weighed.
                 Type::Float64 if is_plain => {
-                    // Until the separator is proved, every value that has one must be weighed.
-                    let plain = |text: &[u8], is_proved: bool| plain_float(text, is_proved.then_some(separator));
-                    self.natives(position, column, misfits, Value::as_float, plain)
+                    self.natives(position, column, misfits, Value::as_float, |field, is_proved| {
+                        let short = plain(text, field.clone(), is_proved.then_some(separator))
+                            .and_then(|number| number.to_float());
+                        short.or_else(|| (is_proved && separator == b'.').then(|| printed_float(&text[field]))?)
+                    })
                 }
-                Type::Date if is_plain => {
-                    let plain =
-                        |text: &[u8], _| if text.len() == 10 && text[4] == b'-' { parse_date(text) } else { None };
-                    self.natives(position, column, misfits, Value::as_int, plain)
-                }
+                Type::Numeric if is_plain => self.natives(position, column, misfits, as_numeric, |field, is_proved| {
+                    plain(text, field, is_proved.then_some(separator))?.to_numeric()
+                }),
+                Type::Date if is_plain => self.natives(position, column, misfits, Value::as_int, |field, _| {
+                    Some(&text[field]).filter(|date| date.len() == 10 && date[4] == b'-').and_then(parse_date)
+                }),
+                Type::Timestamp if is_plain => self.natives(position, column, misfits, Value::as_int, |field, _| {
+                    parse_timestamp(Some(&text[field]).filter(|moment| is_iso(moment))?, self.spelling.zone())
+                }),
+                Type::DateTime if is_plain => self.natives(position, column, misfits, Value::as_int, |field, _| {
+                    Some(&text[field]).filter(|moment| is_iso(moment)).and_then(parse_datetime)
+                }),
                 _ => self.values(position, column, misfits),
             };
             if let Ok(vector) = outcome {
@@ -65,37 +82,32 @@ impl Cells<'_> {
         }
     }
 
-    #[inline(always)]
+    /// `usual` reads a field's range of the text, and is told whether the column's convention is proved.
+    #[inline(never)]
     fn natives<T: Native>(
         &self,
         position: usize,
         column: &mut Column,
         misfits: &mut Vec<Misfit>,
         from_value: fn(&Value) -> Option<T>,
-        plain: impl Fn(&[u8], bool) -> Option<T>,
+        usual: impl Fn(Range<usize>, bool) -> Option<T>,
     ) -> Result<Vector, Widened> {
-        let mut values = vec![T::default(); self.rows.len()];
-        let mut null_rows = Vec::new();
+        let (mut values, mut null_rows) = (vec![T::default(); self.rows.len()], Vec::new());
         for (index, (row, slot)) in self.rows.iter().zip(&mut values).enumerate() {
-            let text = &self.window.text[self.fields.range(*row, position)];
-            *slot = match plain(text, column.is_proved) {
-                Some(value) => value,
-                None if text.is_empty() => {
-                    null_rows.push(index as u32);
-                    continue;
-                }
-                None => {
-                    let unquoted =
-                        self.dialect.quote.and_then(|quote| text.strip_prefix(&[quote])?.strip_suffix(&[quote]));
-                    match unquoted.and_then(|text| plain(text, column.is_proved)) {
-                        Some(value) => value,
-                        None => from_value(&self.value(index, position, column, misfits)?).unwrap_or_else(|| {
-                            null_rows.push(index as u32);
-                            T::default()
-                        }),
-                    }
-                }
+            let mut field = self.fields.range(*row, position);
+            if let Some(quote) = self.dialect.quote
+                && matches!(self.window.text[field.clone()], [first, .., last] if first == quote && last == quote)
+            {
+                field = field.start + 1..field.end - 1;
+            }
+            let value = match usual(field.clone(), column.is_proved) {
+                None if !field.is_empty() => from_value(&self.value(index, position, column, misfits)?),
+                value => value,
             };
+            *slot = value.unwrap_or_else(|| {
+                null_rows.push(index as u32);
+                T::default()
+            });
         }
         Ok(Vector::from_natives(values, nulls_at(&null_rows, self.rows.len())))
     }
@@ -159,40 +171,52 @@ impl Cells<'_> {
         matches!(self.dialect.cell(self.window.text, self.fields.range(row, position)), Cell::Quoted(_))
     }
 
+    #[inline(never)]
     fn strings(&self, position: usize, misfits: &mut Vec<Misfit>) -> Vector {
         let text = self.window.text;
         let total: usize = self.rows.iter().map(|row| self.fields.range(*row, position).len()).sum();
-        let mut strings = StringsBuilder::with_capacity(self.rows.len(), total + COPY_BLOCK);
-        let mut null_rows = Vec::new();
-        for (index, row) in self.rows.iter().enumerate() {
+        let (mut bytes, mut offsets) = (vec![0; total + COPY_BLOCK], vec![0; self.rows.len() + 1]);
+        let (mut null_rows, mut end) = (Vec::new(), 0);
+        for (index, (row, offset)) in self.rows.iter().zip(&mut offsets[1..]).enumerate() {
             let range = self.fields.range(*row, position);
-            match self.dialect.cell(text, range.clone()) {
+            let written = match self.dialect.cell(text, range.clone()) {
                 Cell::Bare(bare) => {
                     let is_null = match self.null_markers {
                         [] => bare.is_empty(),
                         _ => position >= row.count as usize || self.is_marker(&text[bare.clone()]),
                     };
-                    if is_null {
-                        null_rows.push(index as u32);
-                        strings.end_row();
-                    } else {
-                        strings.push_from(text, bare);
-                    }
+                    null_rows.extend(is_null.then_some(index as u32));
+                    Some(if is_null { end } else { copy_range(&mut bytes, end, text, bare) })
                 }
-                Cell::Quoted(inner) if self.dialect.unescape(&text[inner.clone()], &mut strings.bytes) => {
-                    strings.end_row()
-                }
-                _ => {
-                    let fault = format!(
-                        "{} has text after a closing quote. Double a quote that is inside a quoted value, or set \
-                         quote to \"\" if the file does not use quoting",
-                        shown(&text[range])
-                    );
-                    misfits.push(Misfit { row: index, fault });
-                    strings.end_row();
-                }
-            }
+                Cell::Quoted(inner) => self.dialect.unescape(text, inner, &mut bytes, end),
+                Cell::Malformed => None,
+            };
+            end = written.unwrap_or_else(|| {
+                misfits.push(Misfit { row: index, fault: text_after_quote(&text[range]) });
+                end
+            });
+            *offset = end as u32;
         }
-        Vector::new(Data::Bytes(strings.finish()), nulls_at(&null_rows, self.rows.len()))
+        let strings = Strings { ranges: Ranges::from_offsets(offsets), bytes: bytes.into() };
+        Vector::new(Data::Bytes(strings), nulls_at(&null_rows, self.rows.len()))
     }
+}
+
+#[cold]
+fn text_after_quote(field: &[u8]) -> String {
+    format!(
+        "{} has text after a closing quote. Double a quote that is inside a quoted value, or set quote to \"\" if the \
+         file does not use quoting",
+        shown(field)
+    )
+}
+
+fn as_numeric(value: &Value) -> Option<i128> {
+    if let Value::Numeric(units) = value { Some(*units) } else { None }
+}
+
+/// Whether it starts like `2024-01-31 13:05:09`, without a leap second.
+#[inline]
+fn is_iso(text: &[u8]) -> bool {
+    text.first_chunk::<19>().is_some_and(|start| start[4] == b'-' && start[16] == b':' && start[17] < b'6')
 }

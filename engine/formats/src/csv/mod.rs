@@ -2,6 +2,7 @@
 //! turns them into vectors, a column at a time.
 
 mod cells;
+mod digits;
 mod layout;
 mod scanner;
 pub mod writer;

@@ -4,6 +4,7 @@
 //! the bytes inside quotes, where separators do not count. (`simd-csv` and `csv-core` have no wasm SIMD.)
 
 use std::ops::Range;
+use tabquery_columns::COPY_BLOCK;
 use wide::u8x16;
 
 const BLOCK: usize = 64;
@@ -165,25 +166,33 @@ impl Dialect {
         }
     }
 
-    /// Appends a quoted value with its doubled quotes halved. Fails on a quote that is not doubled.
-    pub fn unescape(&self, mut inner: &[u8], out: &mut Vec<u8>) -> bool {
+    /// Writes a quoted value at `at`, with its doubled quotes halved, and gives its end. Fails on a quote that is not
+    /// doubled. `out` must have [`COPY_BLOCK`] bytes to spare.
+    #[inline]
+    pub fn unescape(&self, text: &[u8], mut inner: Range<usize>, out: &mut [u8], mut at: usize) -> Option<usize> {
         let quote = self.quote.unwrap_or(b'"');
-        while let Some(at) = memchr::memchr(quote, inner) {
-            if inner.get(at + 1) != Some(&quote) {
-                return false;
+        while !inner.is_empty() {
+            let rest = &text[inner.start..];
+            let block =
+                rest.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| *rest.get(at).unwrap_or(&0)));
+            *out[at..].first_chunk_mut::<16>()? = block;
+            let plain = (equal(block.into(), quote).to_bitmask() | 1 << inner.len().min(16)).trailing_zeros() as usize;
+            (at, inner.start) = (at + plain, inner.start + plain);
+            if plain < 16 && !inner.is_empty() {
+                (inner.len() >= 2 && text[inner.start + 1] == quote).then_some(())?;
+                (at, inner.start) = (at + 1, inner.start + 2);
             }
-            out.extend_from_slice(&inner[..=at]);
-            inner = &inner[at + 2..];
         }
-        out.extend_from_slice(inner);
-        true
+        Some(at)
     }
 
     /// A field's value as text, for cold paths. A malformed one is given raw.
     pub fn value(&self, text: &[u8], range: Range<usize>) -> Vec<u8> {
-        let mut value = Vec::new();
+        let mut value = vec![0; range.len() + COPY_BLOCK];
         match self.cell(text, range.clone()) {
-            Cell::Quoted(inner) if self.unescape(&text[inner.clone()], &mut value) => value,
+            Cell::Quoted(inner) if let Some(end) = self.unescape(text, inner.clone(), &mut value, 0) => {
+                value[..end].to_vec()
+            }
             Cell::Bare(bare) => text[bare].to_vec(),
             _ => text[range].to_vec(),
         }

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-const POWERS_OF_TEN: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
 /// A double tells apart all decimals of this many digits.
 const SAFE_DIGITS: usize = 15;
 
@@ -15,46 +14,6 @@ fn has_leading_zero(digits: &[u8]) -> bool {
 #[inline(always)]
 fn without_minus(text: &[u8]) -> (bool, &[u8]) {
     if let [b'-', digits @ ..] = text { (true, digits) } else { (false, text) }
-}
-
-/// The usual spelling of an integer: up to 18 digits, with at most a minus sign.
-#[inline(always)]
-pub fn plain_int(text: &[u8]) -> Option<i64> {
-    let (is_negative, digits) = without_minus(text);
-    if digits.is_empty() || digits.len() > 18 || has_leading_zero(digits) {
-        return None;
-    }
-    let mut value = 0;
-    for byte in digits {
-        let digit = byte.wrapping_sub(b'0');
-        if digit > 9 {
-            return None;
-        }
-        value = value * 10 + digit as i64;
-    }
-    Some(if is_negative { -value } else { value })
-}
-
-/// The usual spelling of a decimal. Its digits and the power of ten are both exact, so one division rounds rightly.
-#[inline(always)]
-pub fn plain_float(text: &[u8], separator: Option<u8>) -> Option<f64> {
-    let (is_negative, digits) = without_minus(text);
-    if digits.len() > SAFE_DIGITS || !digits.last()?.is_ascii_digit() || has_leading_zero(digits) {
-        return None;
-    }
-    let (mut value, mut scale) = (0, 0);
-    for (at, byte) in digits.iter().enumerate() {
-        let digit = byte.wrapping_sub(b'0');
-        if digit <= 9 {
-            value = value * 10 + digit as i64;
-        } else if Some(*byte) == separator && scale == 0 {
-            scale = digits.len() - at - 1;
-        } else {
-            return None;
-        }
-    }
-    let magnitude = value as f64 / POWERS_OF_TEN[scale];
-    Some(if is_negative { -magnitude } else { magnitude })
 }
 
 /// A number in SQL's spelling, with what detection needs to know about it.

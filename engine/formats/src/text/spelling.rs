@@ -98,7 +98,7 @@ impl Spelling {
         Ok(Spelling { decimals, delimiter: delimiter.unwrap_or(b','), is_separator_given, zone, utc, formats })
     }
 
-    fn zone(&self) -> &Zone {
+    pub fn zone(&self) -> &Zone {
         self.zone.as_ref().unwrap_or(&self.utc)
     }
 

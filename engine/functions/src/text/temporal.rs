@@ -9,19 +9,44 @@ use tabquery_columns::MICROS_PER_DAY;
 /// Takes years 0 and 10000, in which a timestamp's local date can fall.
 #[inline]
 fn read_date(cursor: &mut Cursor) -> Option<i64> {
-    let year = cursor.number(4, 5)?;
-    let month = cursor.expect(b'-').and_then(|()| cursor.number(1, 2))?;
-    let day = cursor.expect(b'-').and_then(|()| cursor.number(1, 2))?;
+    let [year, month, day] = match cursor.0.split_first_chunk() {
+        Some((&[high @ b'0'..=b'9', low @ b'0'..=b'9'], rest))
+            if let Some([year, month, day]) = three_pairs(rest, b'-') =>
+        {
+            cursor.0 = &rest[8..];
+            [i64::from(high - b'0') * 1000 + i64::from(low - b'0') * 100 + year, month, day]
+        }
+        _ => [cursor.number(4, 5)?, number_after(cursor, b'-')?, number_after(cursor, b'-')?],
+    };
     let is_valid = year <= 10_000 && (1..=12).contains(&month) && day >= 1 && day <= civil::days_in_month(year, month);
     is_valid.then(|| civil::days_of(year, month, day))
+}
+
+fn number_after(cursor: &mut Cursor, mark: u8) -> Option<i64> {
+    cursor.expect(mark).and_then(|()| cursor.number(1, 2))
+}
+
+/// Three numbers of two digits with `mark` between them, read as one word.
+#[inline(always)]
+fn three_pairs(text: &[u8], mark: u8) -> Option<[i64; 3]> {
+    let digits =
+        u64::from_le_bytes(*text.first_chunk()?) ^ u64::from_le_bytes([b'0', b'0', mark, b'0', b'0', mark, b'0', b'0']);
+    // Adding these sets the top bit of a digit above 9, and of a mark that differs.
+    let is_exact = (digits | digits.wrapping_add(0x7676_7f76_767f_7676)) & 0x8080_8080_8080_8080 == 0;
+    let pairs = digits.wrapping_mul(10).wrapping_add(digits >> 8);
+    is_exact.then(|| [0, 24, 48].map(|shift| (pairs >> shift & 0xff) as i64))
 }
 
 /// A leap second is read as the start of the next minute.
 #[inline]
 fn read_time(cursor: &mut Cursor) -> Option<i64> {
-    let hour = cursor.number(1, 2)?;
-    let minute = cursor.expect(b':').and_then(|()| cursor.number(1, 2))?;
-    let second = cursor.expect(b':').and_then(|()| cursor.number(1, 2))?;
+    let [hour, minute, second] = match three_pairs(cursor.0, b':') {
+        Some(parts) => {
+            cursor.take(8);
+            parts
+        }
+        None => [cursor.number(1, 2)?, number_after(cursor, b':')?, number_after(cursor, b':')?],
+    };
     let micros = if cursor.eat(b'.') { cursor.micros(6)? } else { 0 };
     let start = civil::time_from_parts(hour, minute, second.min(59))?;
     (second <= 60).then_some(start + if second == 60 { SECOND } else { micros })
@@ -42,6 +67,7 @@ fn whole(text: &[u8], read: impl Fn(&mut Cursor) -> Option<i64>) -> Option<i64> 
 }
 
 /// `YYYY-[M]M-[D]D`.
+#[inline]
 pub fn parse_date(text: &[u8]) -> Option<i64> {
     whole(text, read_date).filter(|days| civil::is_date(*days))
 }
@@ -52,11 +78,13 @@ pub fn parse_time(text: &[u8]) -> Option<i64> {
 }
 
 /// A date, and optionally a space or `T` and a time.
+#[inline]
 pub fn parse_datetime(text: &[u8]) -> Option<i64> {
     whole(text, read_datetime).filter(|micros| civil::is_moment(*micros))
 }
 
 /// A datetime, and optionally `Z`, an offset or a zone's name to use in place of `zone`.
+#[inline]
 pub fn parse_timestamp(text: &[u8], zone: &Zone) -> Option<i64> {
     let mut cursor = Cursor(text);
     let local = read_datetime(&mut cursor)?;
