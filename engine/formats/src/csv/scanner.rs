@@ -4,7 +4,7 @@
 //! the bytes inside quotes, where separators do not count. (`simd-csv` and `csv-core` have no wasm SIMD.)
 
 use std::ops::Range;
-use tabquery_columns::COPY_BLOCK;
+use tabquery_columns::{COPY_BLOCK, copy_range};
 use wide::u8x16;
 
 const BLOCK: usize = 64;
@@ -59,16 +59,14 @@ impl Fields {
         self.rows.clear();
         self.starts.push(0);
         let (blocks, rest) = text.as_chunks::<BLOCK>();
-        let mut last_block = [0; BLOCK];
-        last_block[..rest.len()].copy_from_slice(rest);
+        let last_block = padded(rest);
 
         // `inside` is all ones within quotes. `may_open` says whether the next block's first byte may open them.
         let (mut inside, mut may_open, mut row_first) = (0_u64, 1_u64, 0);
         for (index, block) in blocks.iter().chain([&last_block]).enumerate() {
             let base = index * BLOCK;
             let present = if index == blocks.len() { (1 << rest.len()) - 1 } else { u64::MAX };
-            let lanes = block.as_chunks::<16>().0;
-            let lanes: [u8x16; 4] = std::array::from_fn(|at| u8x16::from_array(lanes[at]));
+            let lanes = lanes_of(block);
             let mut line_ends = mask(&lanes, |lane| equal(lane, b'\n') | equal(lane, b'\r'));
             let mut separators = line_ends | (mask(&lanes, |lane| equal(lane, dialect.delimiter)) & present);
             let mut quotes = dialect.quote.map_or(0, |quote| mask(&lanes, |lane| equal(lane, quote)) & present);
@@ -113,6 +111,19 @@ impl Fields {
             self.rows.push(Row { first: row_first, count: self.starts.len() as u32 - 1 - row_first });
         }
     }
+}
+
+#[inline(never)]
+fn padded(rest: &[u8]) -> [u8; BLOCK] {
+    let mut block = [0; BLOCK];
+    block[..rest.len()].copy_from_slice(rest);
+    block
+}
+
+#[inline(always)]
+fn lanes_of(block: &[u8; BLOCK]) -> [u8x16; 4] {
+    let lanes = block.as_chunks::<16>().0;
+    [lanes[0].into(), lanes[1].into(), lanes[2].into(), lanes[3].into()]
 }
 
 #[inline(always)]
@@ -168,20 +179,23 @@ impl Dialect {
 
     /// Writes a quoted value at `at`, with its doubled quotes halved, and gives its end. Fails on a quote that is not
     /// doubled. `out` must have [`COPY_BLOCK`] bytes to spare.
-    #[inline]
+    #[inline(never)]
     pub fn unescape(&self, text: &[u8], mut inner: Range<usize>, out: &mut [u8], mut at: usize) -> Option<usize> {
         let quote = self.quote.unwrap_or(b'"');
         while !inner.is_empty() {
-            let rest = &text[inner.start..];
-            let block =
-                rest.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| *rest.get(at).unwrap_or(&0)));
-            *out[at..].first_chunk_mut::<16>()? = block;
-            let plain = (equal(block.into(), quote).to_bitmask() | 1 << inner.len().min(16)).trailing_zeros() as usize;
-            (at, inner.start) = (at + plain, inner.start + plain);
-            if plain < 16 && !inner.is_empty() {
-                (inner.len() >= 2 && text[inner.start + 1] == quote).then_some(())?;
-                (at, inner.start) = (at + 1, inner.start + 2);
+            let (start, length) = (inner.start, inner.len().min(BLOCK - 1));
+            let quotes_of = |block: &[u8; BLOCK]| mask(&lanes_of(block), |lane| equal(lane, quote));
+            let mut quotes = text[start..].first_chunk().map_or_else(|| quotes_of(&padded(&text[start..])), quotes_of);
+            quotes &= (1 << length) - 1;
+            while quotes != 0 {
+                let second = start + quotes.trailing_zeros() as usize + 1;
+                (second < inner.end && text[second] == quote).then_some(())?;
+                (at, inner.start) = (copy_range(out, at, text, inner.start..second), second + 1);
+                quotes &= quotes - 1;
+                quotes &= quotes.wrapping_sub(1);
             }
+            let end = inner.start.max(start + length);
+            (at, inner.start) = (copy_range(out, at, text, inner.start..end), end);
         }
         Some(at)
     }
