@@ -16,7 +16,7 @@ pub struct KeyTerm<'a> {
     pub written: &'a ast::Expr,
     pub is_filter: bool,
     pub key: &'a Column,
-    is_suffix: bool,
+    pub is_suffix: bool,
 }
 
 /// The columns that a filter can prune it by, the table suffix first.
@@ -87,18 +87,16 @@ pub fn key_terms<'a>(subject: &'a Subject) -> Vec<KeyTerm<'a>> {
     found
 }
 
-impl KeyTerm<'_> {
-    /// Whether it prunes, wherever it reaches the scan.
-    pub fn prunes(&self, subject: &Subject) -> bool {
-        fn fold(expr: &mut Expr, subject: &Subject) {
-            match expr.is_constant().then(|| evaluate_constant(expr, subject.environment)) {
-                Some(Ok(value)) => *expr = Expr::literal(value, expr.ty.clone()),
-                _ => expr.args.iter_mut().for_each(|arg| fold(arg, subject)),
-            }
+/// Whether `term` prunes by `key`, wherever it reaches the scan.
+pub fn prunes(subject: &Subject, term: &ast::Expr, key: &Column, is_suffix: bool) -> bool {
+    fn fold(expr: &mut Expr, subject: &Subject) {
+        match expr.is_constant().then(|| evaluate_constant(expr, subject.environment)) {
+            Some(Ok(value)) => *expr = Expr::literal(value, expr.ty.clone()),
+            _ => expr.args.iter_mut().for_each(|arg| fold(arg, subject)),
         }
-        subject.meaning(self.written).filter(|bound| !bound.calls_foreign()).cloned().is_some_and(|mut bound| {
-            fold(&mut bound, subject);
-            can_prune(&[bound], self.key, self.is_suffix, subject)
-        })
     }
+    subject.meaning(term).filter(|bound| !bound.calls_foreign()).cloned().is_some_and(|mut bound| {
+        fold(&mut bound, subject);
+        can_prune(&[bound], key, is_suffix, subject)
+    })
 }

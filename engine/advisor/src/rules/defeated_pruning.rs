@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 use crate::outline::{as_string, is_inequality, is_literal};
-use crate::pruning::{KeyTerm, is_pruned, key_terms, prunable_scans};
+use crate::pruning::{KeyTerm, is_pruned, key_terms, prunable_scans, prunes};
 use tabquery_functions::civil;
 
 pub const RULE: Rule =
@@ -12,7 +12,9 @@ fn find(subject: &Subject, report: Report) {
     let scans = prunable_scans(subject);
     let terms = if scans.is_empty() { Vec::new() } else { key_terms(subject) };
     for (span, scan) in subject.search(scans) {
-        for term in terms.iter().filter(|term| term.scan == span && !term.prunes(subject)) {
+        for term in
+            terms.iter().filter(|term| term.scan == span && !prunes(subject, term.written, term.key, term.is_suffix))
+        {
             let rewrite = on_bare_column(subject, term, &terms).or_else(|| with_variable(subject, term));
             if is_pruned(subject, span, scan) && rewrite.is_none() {
                 continue;
@@ -53,6 +55,11 @@ fn on_bare_column(subject: &Subject, term: &KeyTerm, others: &[KeyTerm]) -> Opti
     let ExprKind::Binary { operator, left, right } = &term.written.kind else { return None };
     let (text, is_equal) = (subject.text, *operator == BinaryOperator::Equal);
     let symbol = text.of(text.after(left.span));
+    let (left, right, symbol) = match subject.meaning(left)?.is_constant() {
+        true if symbol.contains('<') => (right, left, symbol.replace('<', ">")),
+        true => (right, left, symbol.replace('>', "<")),
+        false => (left, right, symbol.to_owned()),
+    };
     let is_key = |expr: &ast::Expr| subject.column(expr) == Some(term.key);
     let range = |column: &ast::Expr, year: i64, month: Option<i64>| {
         let (first, months) =

@@ -1,4 +1,5 @@
-//! IFNULL or COALESCE around a filtered column, where the fallback fails the filter anyway.
+//! A function that hides a filtered column: IFNULL with a fallback that fails the filter anyway, or any function
+//! around a column that the table is clustered by.
 
 use super::prelude::*;
 use crate::outline::{is_literal, strict_operands};
@@ -10,11 +11,29 @@ fn find(subject: &Subject, report: Report) {
     subject
         .search(&subject.blocks)
         .flat_map(|block| &block.terms)
-        .filter_map(|term| advise(subject, term.written))
+        .filter_map(|term| needless_fallback(subject, term.written).or_else(|| hidden_cluster(subject, term.written)))
         .for_each(report);
 }
 
-fn advise(subject: &Subject, term: &ast::Expr) -> Option<Advice> {
+fn hidden_cluster(subject: &Subject, term: &ast::Expr) -> Option<Advice> {
+    let [wrapper, other] = operands_of(term, BinaryOperator::Equal)?;
+    let bound = subject
+        .meaning(wrapper)
+        .filter(|bound| bound.as_column().is_none() && subject.meaning(other).is_some_and(Expr::is_constant))?;
+    let [column] = &bound.columns()[..] else { return None };
+    let (table, _) = subject.statistics.origin(column)?.place().filter(|(table, at)| table.clustering.contains(at))?;
+    let is_fallback = call_of(wrapper, "IFNULL COALESCE").is_some();
+    (!is_fallback && !crate::pruning::prunes(subject, term, column, false)).then(|| {
+        let message = format!(
+            "`{}` is clustered by `{}`, but the expression around that column keeps this filter from skipping any block. \
+             Compare the bare column with a constant, or cluster by a column that stores this expression.",
+            table.name.table, column.name,
+        );
+        Advice { span: wrapper.span, message, rewrite: None }
+    })
+}
+
+fn needless_fallback(subject: &Subject, term: &ast::Expr) -> Option<Advice> {
     let wrapper = strict_operands(term)?.into_iter().find(|operand| call_of(operand, "IFNULL COALESCE").is_some())?;
     let [column, fallback] = call_of(wrapper, "IFNULL COALESCE")?.arguments.as_slice() else { return None };
     let is_plain = subject.column(column)?.ty == subject.meaning(wrapper)?.ty

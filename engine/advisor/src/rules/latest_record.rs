@@ -81,7 +81,7 @@ fn rewrite(subject: &Subject, ranking: &Ranking) -> Option<Vec<Edit>> {
     let (opening, closing) = if outer == " " { ("", "") } else { (&*inner, &*outer) };
     let head = "({}SELECT AS VALUE ARRAY_AGG({} ORDER BY {} LIMIT 1)[OFFSET(0)]{}FROM ";
     let mut edits = vec![insert(table.start, text.write(head, &[opening, &row, text.of(order), &inner]))];
-    if item.table.alias.is_none() && is_whole {
+    if item.table.alias.is_none() && is_whole && !text.of(table).ends_with(&alias) {
         edits.push(insert(table.end, text.write(" AS {}", &[&alias])));
     }
     let keyword = text.before(end);

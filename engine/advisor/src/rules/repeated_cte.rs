@@ -1,4 +1,4 @@
-//! A WITH query that does real work and is read more than once. BigQuery may do that work for each reader.
+//! A WITH query that is read three times, or twice if it does real work. BigQuery may run it for each reader.
 
 use super::prelude::*;
 use crate::text::encloses;
@@ -18,7 +18,7 @@ fn advise(subject: &Subject, with: &Plan) -> Option<Advice> {
         |node: &Node| matches!(node, Node::Aggregate { .. } | Node::Join { .. } | Node::Window { .. } | Node::Apply(_));
     let cte = subject.ctes().find(|cte| Some(cte.name.span) == with.span)?;
     let reads = subject.reads_of(*id);
-    if reads < 2 || !definition.any(&is_work) || !subject.statistics.size(definition).grows {
+    if reads < if definition.any(&is_work) { 2 } else { 3 } || !subject.statistics.size(definition).grows {
         return None;
     }
     let has_arrays = definition.outputs().iter().any(|column| column.ty.contains(&|ty| ty.element().is_some()));
