@@ -65,6 +65,7 @@ test("an error belongs to its row, and names the function", async (t) => {
   for (const [code, message] of [
     ["return (;", /SyntaxError/],
     ["return 'many';", /Bad int64 value/],
+    ["return new Array(2 ** 32 - 1).indexOf(1);", /too long/],
     ["return new Promise(() => {});", /never settles/],
     ["const deeper = () => deeper() + 1; return deeper();", /stack/],
   ]) {

@@ -178,28 +178,33 @@ fn mentions(sql: &str, name: &str) -> bool {
         .any(|(at, _)| !sql[..at].ends_with(is_in_word) && !sql[at + name.len()..].starts_with(is_in_word))
 }
 
-/// A script for the dataset and everything in it. A view or routine comes after those that it names.
+/// A script for the dataset and everything in it. Each object comes after those that it names.
 pub fn dataset_script(dataset: &Dataset) -> String {
     let mut script = vec![schema_text(dataset, Naming::Portable)];
-    let mut waiting: Vec<(i64, &str, &str, String)> = Vec::new();
+    let mut waiting: Vec<(i64, &str, String, String)> = Vec::new();
     for table in dataset.tables.values() {
         let text = table_text(table, Naming::Portable);
-        let referenced = table.keys.iter().find_map(|key| Some(&key.references.as_ref()?.0.table));
-        match (&table.kind, referenced) {
-            (TableKind::View { sql, .. } | TableKind::Materialized(tabquery_storage::Materialized { sql, .. }), _)
-            | (_, Some(sql)) => {
-                waiting.push((table.created, &table.name.table, sql, text));
-            }
-            _ => script.push(text),
-        }
+        let referenced: Vec<&str> =
+            table.keys.iter().filter_map(|key| Some(&*key.references.as_ref()?.0.table)).collect();
+        let uses = match &table.kind {
+            TableKind::View { sql, .. } => sql.clone(),
+            TableKind::Materialized(view) => view.sql.clone(),
+            _ => referenced.join(","),
+        };
+        if uses.is_empty() { script.push(text) } else { waiting.push((table.created, &table.name.table, uses, text)) }
     }
     for routine in dataset.routines.values() {
-        waiting.push((routine.created, &routine.name.table, &routine.definition, format!("{};", routine.definition)));
+        waiting.push((
+            routine.created,
+            &routine.name.table,
+            routine.definition.clone(),
+            format!("{};", routine.definition),
+        ));
     }
     waiting.sort();
     while !waiting.is_empty() {
         let is_ready = |at: &usize| {
-            !waiting.iter().enumerate().any(|(other, (_, name, ..))| other != *at && mentions(waiting[*at].2, name))
+            !waiting.iter().enumerate().any(|(other, (_, name, ..))| other != *at && mentions(&waiting[*at].2, name))
         };
         // Names that only look like uses can form a cycle, and then the oldest goes first.
         let next = (0..waiting.len()).find(is_ready).unwrap_or(0);

@@ -54,6 +54,17 @@ function runner(libraries, parameters, result, code) {
     });
   }
 
+  // The time limit cannot interrupt a built-in that walks the holes of a vast array. No full one this long fits.
+  const MOST_ELEMENTS = 2 ** 24;
+  for (const name of Object.getOwnPropertyNames(Array.prototype)) {
+    const method = Array.prototype[name];
+    if (typeof method !== "function" || ["constructor", "push", "pop", "at", "values"].includes(name)) continue;
+    Array.prototype[name] = function (...args) {
+      if (this.length > MOST_ELEMENTS) throw new RangeError("The array is too long");
+      return method.apply(this, args);
+    };
+  }
+
   // biome-ignore lint/security/noGlobalEval: a library defines its names in the sandbox's global scope.
   const evaluateGlobally = eval;
   for (const library of libraries) evaluateGlobally(library);

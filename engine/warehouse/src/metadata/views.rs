@@ -7,7 +7,7 @@ use crate::options::text_option;
 use crate::statements::{RoutineFacts, parse_routine};
 use std::rc::Rc;
 use tabquery_columns::{MICROS_PER_DAY, Result, Value};
-use tabquery_storage::{Chunk, Dataset, Options, Partitioning, Routine, Table, TableKind, TableName, TimeUnit};
+use tabquery_storage::{Chunk, Dataset, Options, Partitioning, Routine, Table, TableKind, TableName};
 
 /// What may qualify a view's name.
 #[derive(Clone, Copy, PartialEq)]
@@ -275,15 +275,12 @@ fn columns(table: &Table, _: &Metadata) -> Vec<Row> {
             text_option(&column.options, "rounding_mode"),
         ]
     });
-    let pseudo_columns: &[(&str, &str)] = match table.partitioning {
-        Some(Partitioning::Ingestion { unit: TimeUnit::Day }) => {
-            &[("_PARTITIONTIME", "TIMESTAMP"), ("_PARTITIONDATE", "DATE")]
-        }
-        Some(Partitioning::Ingestion { .. }) => &[("_PARTITIONTIME", "TIMESTAMP")],
-        _ => &[],
-    };
-    let pseudo = pseudo_columns.iter().map(|(name, ty)| {
-        row![&table.name; *name, NULL, "YES", *ty, "NEVER", NULL, NULL, "YES", NULL, "YES", flag(*ty != "DATE"), NULL, "NULL", "NULL", NULL]
+    // As in BigQuery, `_PARTITIONDATE` is not listed.
+    let pseudo = matches!(table.partitioning, Some(Partitioning::Ingestion { .. })).then(|| {
+        row![
+            &table.name; "_PARTITIONTIME", NULL, "YES", "TIMESTAMP", "NEVER", NULL, NULL, "YES", NULL, "YES", "YES", NULL,
+            "NULL", "NULL", NULL,
+        ]
     });
     stored.chain(pseudo).collect()
 }
