@@ -51,7 +51,7 @@ function TileCard({ tile, actions }: { tile: Tile; actions: (MenuItem | false)[]
       aria-busy={data.isPending}
     >
       <div class="row">
-        <h2 class="clip">{tile.title}</h2>
+        <h2 class="breakable">{tile.title}</h2>
         <span class="push" />
         <Menu icon={Ellipsis} label={`Actions for ${tile.title}`} items={actions} />
       </div>

@@ -80,6 +80,7 @@ function extensionsFor(props: { current: EditorProps }): Extension[] {
   });
   return [
     lineNumbers(),
+    EditorView.lineWrapping,
     history(),
     drawSelection(),
     bracketMatching(),

@@ -45,7 +45,9 @@ export function ExecutionDetails({ plan, stats, onPoint }: PlanProps & { stats?:
           Measured rows and times, spread over modelled slots. A maximum far above its average means skew.
         </span>
       </h2>
-      <StageTable plan={plan} onPoint={onPoint} />
+      <div class="scroll">
+        <StageTable plan={plan} onPoint={onPoint} />
+      </div>
       {scans.size > 0 && (
         <h2>
           Data read{" "}

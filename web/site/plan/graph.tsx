@@ -7,7 +7,7 @@ import type { QueryPlan, Span } from "tabquery";
 import { formatDuration, plural } from "../../shared/format.js";
 import { Button, Notice, Scroll } from "../ui/controls.js";
 import { useSize } from "../ui/hooks.js";
-import { type Layout, layOut } from "./layout.js";
+import { type Layout, layOut, STYLES } from "./layout.js";
 import { type Level, nodesOf, type PlanNode } from "./model.js";
 import { NodeFacts } from "./node-facts.js";
 
@@ -15,6 +15,8 @@ import { NodeFacts } from "./node-facts.js";
 const SMALLEST_FIT = 0.72;
 /** Laying out more would stall the page. */
 const MOST_BOXES = 200;
+/** A larger plan fits in no style, so only one is tried. */
+const MOST_FITTED = 50;
 const ZOOM_STEP = 1.25;
 
 export interface PlanProps {
@@ -30,10 +32,13 @@ export function PlanGraph({ plan, onPoint }: PlanProps): VNode {
   const [zoom, setZoom] = useState(1);
   const [picked, setSelected] = useState<PlanNode>();
   const nodes = useMemo(() => nodesOf(plan, level), [plan, level]);
-  const [across, down] = useMemo(() => {
-    const drawn = nodes.slice(-MOST_BOXES);
-    return [layOut(drawn, true), layOut(drawn, false)] as const;
-  }, [nodes]);
+  const layouts = useMemo(
+    () =>
+      STYLES.slice(0, nodes.length > MOST_FITTED ? 1 : undefined).map((style) =>
+        layOut(nodes.slice(-MOST_BOXES), style),
+      ),
+    [nodes],
+  );
   const selected = nodes.find((node) => node === picked);
   const point = (node = selected) => onPoint?.(node?.spans ?? []);
   // biome-ignore lint/correctness/useExhaustiveDependencies: a new callback is no reason to point again
@@ -43,8 +48,10 @@ export function PlanGraph({ plan, onPoint }: PlanProps): VNode {
   }, [selected]);
 
   const fit = (layout: Layout) => Math.min((width - 4) / layout.width, (height - 4) / layout.height, 1);
-  // Scrolling down is easier than scrolling across, so a plan that fits neither way goes down.
-  const layout = fit(across) >= Math.max(fit(down), SMALLEST_FIT) ? across : down;
+  // Among those that do not fit, the one to have is the one that needs no scrolling across.
+  const merit = (layout: Layout) =>
+    fit(layout) >= SMALLEST_FIT ? 1 + fit(layout) : Math.min(width / layout.width, SMALLEST_FIT) + fit(layout) / 10;
+  const layout = layouts.reduce((best, other) => (merit(other) > merit(best) ? other : best));
   const scale = Math.max(fit(layout), SMALLEST_FIT) * zoom;
   const longest = Math.max(...nodes.map(({ ms }) => ms), 0.001);
   const mostRows = Math.max(...layout.edges.map(({ rows }) => rows), 1);
@@ -53,7 +60,7 @@ export function PlanGraph({ plan, onPoint }: PlanProps): VNode {
     <button
       key={node.id}
       type="button"
-      class={layout.isAcross ? "plan-node" : "plan-node flat"}
+      class={layout.isFlat ? "plan-node flat" : "plan-node"}
       title={`${node.subtitle}\n${plural(node.rowsOut, "row")} out`.trim()}
       aria-pressed={node === selected}
       style={{

@@ -2,14 +2,17 @@ import { Graph, layout } from "@dagrejs/dagre";
 import { formatCompact } from "../../shared/format.js";
 import type { PlanNode } from "./model.js";
 
-/** A box is short in the direction that the plan grows in. */
-const BOX_ACROSS = { width: 140, height: 44 };
-const BOX_DOWN = { width: 236, height: 27 };
+/** The ways to draw a plan, for a pane that is wide, middling or narrow. A flat box has one line. */
+export const STYLES = [
+  { isAcross: true, isFlat: false, box: { width: 140, height: 44 } },
+  { isAcross: false, isFlat: true, box: { width: 236, height: 27 } },
+  { isAcross: false, isFlat: false, box: { width: 124, height: 44 } },
+] as const;
 
 export interface Layout {
   readonly width: number;
   readonly height: number;
-  readonly isAcross: boolean;
+  readonly isFlat: boolean;
   readonly box: { width: number; height: number };
   /** Top left corners. */
   readonly boxes: readonly { node: PlanNode; x: number; y: number }[];
@@ -24,9 +27,8 @@ export interface Layout {
 }
 
 /** Places a plan so that its rows flow to the right, or downwards. */
-export function layOut(nodes: readonly PlanNode[], isAcross: boolean): Layout {
+export function layOut(nodes: readonly PlanNode[], { isAcross, isFlat, box }: (typeof STYLES)[number]): Layout {
   const graph = new Graph();
-  const box = isAcross ? BOX_ACROSS : BOX_DOWN;
   const spacing = isAcross ? { rankdir: "LR", ranksep: 54, nodesep: 14 } : { rankdir: "TB", ranksep: 28, nodesep: 12 };
   graph.setGraph({ ...spacing, edgesep: 8, marginx: 14, marginy: 10 });
   for (const { id } of nodes) graph.setNode(id, { ...box });
@@ -67,5 +69,5 @@ export function layOut(nodes: readonly PlanNode[], isAcross: boolean): Layout {
     const { x, y } = graph.node(node.id);
     return { node, x: x - box.width / 2, y: y - box.height / 2 };
   });
-  return { width: graph.graph().width ?? 0, height: graph.graph().height ?? 0, isAcross, box, boxes, edges };
+  return { width: graph.graph().width ?? 0, height: graph.graph().height ?? 0, isFlat, box, boxes, edges };
 }

@@ -4,7 +4,7 @@ import type { VNode } from "preact";
 import type { ScanDetails, ScannedPart } from "tabquery";
 import { formatBytes, formatCount, plural } from "../../shared/format.js";
 
-const MOST_NAMES = 8;
+const MOST_NAMES = 6;
 
 function listOf(names: string[]): string {
   const more = names.length > MOST_NAMES ? ` and ${formatCount(names.length - MOST_NAMES)} more` : "";

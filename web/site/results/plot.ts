@@ -42,6 +42,15 @@ function nameAxis(points: Point[], width: number): PlotOptions {
     : { x };
 }
 
+const DAY_MS = 86_400_000;
+
+/** A day either side, if all the points are at one moment and so span no time. */
+function aroundOnlyMoment([first, ...others]: Point[]): Date[] | undefined {
+  const moment = Number(first?.x);
+  if (!(first?.x instanceof Date) || others.some(({ x }) => Number(x) !== moment)) return undefined;
+  return [new Date(moment - DAY_MS), new Date(moment + DAY_MS)];
+}
+
 export function draw({ spec, points, series, width, height, markOf }: Drawing): Element {
   const channels = { x: "x", y: "y" };
   const isNamed = typeof points[0]?.x === "string";
@@ -81,7 +90,7 @@ export function draw({ spec, points, series, width, height, markOf }: Drawing): 
     marginBottom: 32,
     style: { font: "11px var(--sans)", color: "var(--muted)" },
     color: { type: "identity" },
-    x: { label: null, ticks: Math.max(width / 110, 2) },
+    x: { label: null, ticks: Math.max(width / 110, 2), domain: aroundOnlyMoment(points) },
     y: { label: spec.y, labelArrow: "none", tickFormat: compact.format, tickSize: 0, nice: true },
     ...(isNamed && nameAxis(points, width)),
     marks: [gridY(), ...marks, ruleY([0], { strokeOpacity: 0.4 }), tip(drawn, pointerX({ ...channels, title }))],

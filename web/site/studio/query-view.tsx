@@ -78,7 +78,7 @@ export function QueryView({ tab }: { tab: QueryTab }): VNode {
 
   return (
     <div class="fill">
-      <div class="toolbar">
+      <div class="toolbar query-tools">
         {run?.isRunning ? (
           <Button icon={Square} onClick={() => run.stop()}>
             Stop
