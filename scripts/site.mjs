@@ -56,7 +56,7 @@ export async function buildSite(profile) {
     logLevel: "warning",
   };
   const site = { ...common, entryPoints: ["web/site/main.tsx"], alias: { tabquery: resolve("dist/index.js") } };
-  const texts = { ".sql": "text", ".md": "text" };
+  const texts = { ".sql": "text" };
 
   const { metafile } = await build({
     ...site,

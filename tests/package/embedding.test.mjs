@@ -90,6 +90,19 @@ test("the packed package", async (t) => {
     await assertAnswers(`file://${project}/esbuild/index.html`);
   });
 
+  await t.test("brings the command, and elements that a bundler keeps", async () => {
+    const command = join(project, "node_modules/.bin/tabquery");
+    assert.equal(await run(command, ["query", "--format=csv", "SELECT 6 * 7 AS n"]), "n\n42\n");
+    await write({ "cells.js": 'import "tabquery/elements";' });
+    await run(tool("esbuild"), ["cells.js", "--bundle", "--outfile=cells/main.js"]);
+    await write({ "cells/index.html": '<script src="main.js"></script><tabquery-cell>SELECT 6 * 7</tabquery-cell>' });
+    const page = await browser.newPage();
+    await page.goto(`file://${project}/cells/index.html`);
+    await page.getByRole("button", { name: "Run" }).click();
+    assert.equal(await page.getByRole("gridcell").textContent(), "42");
+    await page.close();
+  });
+
   await t.test("works under webpack", async (t) => {
     const { default: webpack } = await import("webpack");
     const stats = await promisify(webpack)({
@@ -98,7 +111,9 @@ test("the packed package", async (t) => {
       output: { path: join(project, "webpack") },
     });
     assert.deepEqual(stats.compilation.errors, []);
-    await assertBundleAnswers(t, "/webpack/main.js");
+    // Its output is a classic script, which finds its chunks through `document.currentScript`.
+    const page = '<!doctype html><body><script src="/webpack/main.js"></script>';
+    await assertAnswers(await serve(t, project, { pages: { "/index.html": page } }));
   });
 
   await t.test("works under Vite, built and in development", async (t) => {

@@ -14,6 +14,7 @@ test("the editor", async (t) => {
     SELECT n AS visit_id, 'Polk' AS county, STRUCT('Firefox' AS browser) AS device, [STRUCT('/' AS page_path)] AS hits
     FROM UNNEST(GENERATE_ARRAY(1, 1024)) AS n`);
   await user.see("The CREATE TABLE AS SELECT statement succeeded");
+  await user.see("This has run. A second run would fail: Already Exists");
 
   await t.test("highlights, counts bytes and underlines errors while typing", async () => {
     await user.write("SELECT visit_id, '''a\nb''' -- note\nFROM visits");

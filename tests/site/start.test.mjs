@@ -7,8 +7,8 @@ import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import puppeteer from "puppeteer-core";
 import { findFirefox } from "../../scripts/toolchain.mjs";
-import { serve } from "../support/browser.mjs";
-import { openConsole } from "../support/console.mjs";
+import { launch, serve } from "../support/browser.mjs";
+import { openConsole, userOf } from "../support/console.mjs";
 import { folder } from "../support/database.mjs";
 
 const CLASSROOM = pathToFileURL(resolve("dist/tabquery-classroom.html")).href;
@@ -65,6 +65,23 @@ test("the classroom file works from file:// with no network, and keeps its table
   assert.deepEqual(await user.cells(), [["a", "40.0"]]);
   await user.tab("Chart");
   await user.page.locator(".chart rect").waitFor();
+});
+
+test("with storage blocked, the console says so and works in memory", async (t) => {
+  const page = await (await launch(t)).newPage();
+  await page.addInitScript(() => {
+    const get = () => {
+      throw new DOMException("Access is denied for this document.", "SecurityError");
+    };
+    for (const name of ["localStorage", "indexedDB"]) Object.defineProperty(window, name, { get });
+  });
+  await page.goto(`${CLASSROOM}#/query`);
+  const user = userOf(page);
+  await user.see("Access is denied");
+  await user.press("Work without storing");
+  await user.see("Nothing here is being stored");
+  await user.run("SELECT 6 * 7");
+  assert.deepEqual(await user.cells(), [["42"]]);
 });
 
 test("the main path runs in Firefox, from a server and from the classroom file", async (t) => {

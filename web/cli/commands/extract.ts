@@ -44,6 +44,6 @@ export const extract = command({
     });
     const path = destination.replace("*", "000000000000");
     await context.write(path, file, !!flags.force);
-    context.remark(`Wrote ${formatBytes(file.size)} to ${path}.`);
+    if (path !== "-") context.remark(`Wrote ${formatBytes(file.size)} to ${path}.`);
   },
 });

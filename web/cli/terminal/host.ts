@@ -45,7 +45,7 @@ export class TerminalHost implements Host {
   }
 
   progress({ completed, total }: Progress): void {
-    if (!stderr.isTTY || performance.now() < this.#drawnAt + REDRAW_MS) return;
+    if (!stderr.isTTY || !completed || performance.now() < this.#drawnAt + REDRAW_MS) return;
     this.#drawnAt = performance.now();
     this.#eraseProgress();
     const share = total ? Math.min(completed / total, 1) : undefined;

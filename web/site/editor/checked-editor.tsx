@@ -11,8 +11,9 @@ import type { QuerySettings } from "../workspace/history.js";
 import { type Check, useCheck, useVocabulary } from "./check.js";
 import { Editor, type EditorProps } from "./editor.js";
 
-function Verdict({ check, limit }: { check: Check; limit?: number }): VNode | null {
+function Verdict({ check, limit, isSpent }: { check: Check; limit?: number; isSpent: boolean }): VNode | null {
   const { estimate, error } = check;
+  if (isSpent) return <span class="muted clip">This has run. A second run would fail: {error?.message}</span>;
   if (error) {
     return (
       <>
@@ -69,27 +70,34 @@ function Advice({ check, onFix, onPoint }: AdviceProps): VNode {
   );
 }
 
-export function CheckedEditor(
-  props: Omit<EditorProps, "vocabulary" | "diagnostics"> & { settings?: QuerySettings },
-): VNode {
-  const { settings, highlights, ...editor } = props;
+interface CheckedEditorProps extends Omit<EditorProps, "vocabulary" | "diagnostics"> {
+  settings?: QuerySettings;
+  /** Whether this very text has just succeeded. "Already Exists" is then its own doing, and no mistake. */
+  hasRun?: boolean;
+}
+
+const NO_DIAGNOSTICS = [] as const;
+
+export function CheckedEditor(props: CheckedEditorProps): VNode {
+  const { settings, highlights, hasRun, ...editor } = props;
   const check = useCheck(editor.value, settings);
   const vocabulary = useVocabulary(settings?.defaultDataset);
   const [isAdviceOpen, setAdviceOpen] = useState(false);
   const [pointed, setPointed] = useState<Span[]>();
   const { findings } = check;
+  const isSpent = !!hasRun && !!check.error;
   const showsAdvice = isAdviceOpen && findings.length > 0;
   return (
     <div class="fill">
       <Editor
         {...editor}
         vocabulary={vocabulary}
-        diagnostics={check.diagnostics}
+        diagnostics={isSpent ? NO_DIAGNOSTICS : check.diagnostics}
         highlights={(showsAdvice && pointed) || highlights}
       />
       <div class="editor-status row">
         <div class="row" role="status" aria-busy={check.isPending}>
-          <Verdict check={check} limit={settings?.maximumBytesBilled} />
+          <Verdict check={check} isSpent={isSpent} limit={settings?.maximumBytesBilled} />
         </div>
         {findings.length > 0 && (
           <button

@@ -44,7 +44,7 @@ export function stageNodes(plan: QueryPlan): PlanNode[] {
     const own = operators.filter(({ id }) => stage.operators.includes(id));
     const tables = own.flatMap(({ scan }) => (scan ? shortName(scan.table) : []));
     const steps = stage.steps
-      .map(({ kind }) => kind.toLowerCase())
+      .map(({ kind }) => kind.toLowerCase().replaceAll("_", " "))
       .filter((kind) => !`read write ${stage.name.toLowerCase()}`.includes(kind));
     return {
       id: String(stage.id),

@@ -92,7 +92,7 @@ export function Grid({ rows, label, firstRow = 0 }: { rows: Rows; label: string;
       PageUp: () => activate(row - page, column),
       Home: () => activate(isFar ? 0 : row, 0),
       End: () => activate(isFar ? Infinity : row, Infinity),
-      Enter: () => setInspecting(!isInspecting),
+      Enter: !isFar && (() => setInspecting(!isInspecting)),
       Escape: isInspecting && (() => setInspecting(false)),
       c:
         isFar && activeColumn && (() => navigator.clipboard?.writeText(formatValue(activeValue(), activeColumn.field))),

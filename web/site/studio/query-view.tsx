@@ -76,8 +76,14 @@ export function QueryView({ tab }: { tab: QueryTab }): VNode {
     },
   });
 
+  /** The editor handles the keys itself. This serves the toolbar and the results. */
+  function onKeyDown({ key, ctrlKey, metaKey, defaultPrevented }: KeyboardEvent): void {
+    if (key === "Enter" && (ctrlKey || metaKey) && !defaultPrevented && !dialog) start();
+  }
+
   return (
-    <div class="fill">
+    // biome-ignore lint/a11y/noStaticElementInteractions: a shortcut for the controls inside it
+    <div class="fill" onKeyDown={onKeyDown}>
       <div class="toolbar query-tools">
         {run?.isRunning ? (
           <Button icon={Square} onClick={() => run.stop()}>
@@ -137,6 +143,9 @@ export function QueryView({ tab }: { tab: QueryTab }): VNode {
           value={sql}
           settings={settings}
           highlights={highlights}
+          hasRun={
+            run?.sql === sql && !!run.outcome.value?.result && run.outcome.value.result.stats.statementType !== "SELECT"
+          }
           memory={memories.get(id)}
           autofocus={isEmpty}
           onChange={(sql) => tabs.update(id, { sql })}
