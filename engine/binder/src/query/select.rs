@@ -67,7 +67,13 @@ impl Binder<'_> {
             clauses.exprs().try_for_each(|expr| self.level.forbid_aggregates(expr, place))?;
         }
         let aggregates = |exprs: Vec<&Expr>| self.level.needed(exprs).iter().any(|each| each.is_aggregate());
-        if grouping.is_some() || aggregates(clauses.exprs().collect()) {
+        let is_grouped = grouping.is_some() || aggregates(clauses.list.iter().map(|each| &each.item.expr).collect());
+        let later = clauses.having.iter().map(|(condition, source)| ("HAVING", condition, source));
+        let mut later = later.chain(clauses.order.iter().map(|(key, source)| ("ORDER BY", &key.expr, source)));
+        if let Some((clause, _, source)) = later.find(|(_, expr, _)| !is_grouped && aggregates(vec![expr])) {
+            fail!(at source.span, "The {clause} clause only allows aggregation if GROUP BY or SELECT list aggregation is present");
+        }
+        if is_grouped || aggregates(clauses.exprs().collect()) {
             let grouping = grouping.unwrap_or_default();
             self.regroup_clauses(&mut clauses, Regrouping::new(&grouping.keys, columns))?;
             let span = select.group_by.as_ref().map_or(select.span, |group_by| group_by.span);
