@@ -29,6 +29,7 @@ pub fn picked(ty: &Type, data: &Encoded, stats: &Stats, rows: &[u32]) -> Result<
         Encoded::Dictionary { codes, values } => {
             of_dictionary(ty, codes.map(&Rows::Picked(rows), |code| code), values)?
         }
+        Encoded::Plain(values) if matches!(values.data(), Data::Bytes(_)) => of_strings(ty, &values.take(rows), stats)?,
         Encoded::Plain(values) => of_plain(&values.take(rows), stats),
         _ => None,
     };
@@ -153,6 +154,18 @@ fn of_plain(values: &Vector, old: &Stats) -> Option<Segment> {
     Some(Segment::holding(stats, Encoded::Plain(values.clone())))
 }
 
+/// For some of the strings that `old` is about. Finding its bounds among them is cheaper than finding new ones.
+fn of_strings(ty: &Type, values: &Vector, old: &Stats) -> Result<Option<Segment>> {
+    let present = values.without_nulls();
+    let holds = |bound: &[u8]| present.strings().iter().any(|value| value == bound);
+    if !(old.min.as_bytes().is_some_and(holds) && old.max.as_bytes().is_some_and(holds)) {
+        return Ok(None);
+    }
+    let bytes = fixed_bytes(ty) * present.len() as u64 + present.strings().ranges.total();
+    let stats = Stats { nulls: values.len() - present.len(), bytes, ..old.clone() };
+    Ok(Some(Segment::holding(stats, Encoded::Plain(Vector::concat(ty, std::slice::from_ref(values))?))))
+}
+
 /// `entries` may repeat or go unused. `None` if the rows are not strings, or are all NULL.
 fn of_dictionary(ty: &Type, codes: Vec<u32>, entries: &Vector) -> Result<Option<Segment>> {
     if !matches!(ty, Type::String | Type::Bytes | Type::Json) {
@@ -205,6 +218,17 @@ mod tests {
             }
         }
         assert!(shortcuts > 100);
+    }
+
+    #[test]
+    fn distinct_strings_keep_exact_statistics() {
+        let all: Vec<Value> = (0..3000).map(|n| (n != 7).then(|| n.to_string()).into()).collect();
+        let old = Segment::new(&Type::String, &Vector::from_values(&Type::String, &all)).unwrap();
+        assert!(matches!(old.loaded(), Some(Encoded::Plain(_))));
+        for rows in [0..1000, 1..1000, 0..999, 7..8] {
+            let kept = picked(&Type::String, old.loaded().unwrap(), &old.stats, &Vec::from_iter(rows.clone())).unwrap();
+            assert_same(&Type::String, &kept, &all[rows.start as usize..rows.end as usize]);
+        }
     }
 
     #[test]
