@@ -69,7 +69,31 @@ struct Counting;
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
+/// Growing wasm memory makes the host collect garbage, and the allocator grows it by no more than it needs. So each
+/// growth is followed by a large block, which is freed at once. Its pages take no real memory until they are used.
+#[cfg(target_arch = "wasm32")]
+#[allow(unsafe_code)]
+fn keep_headroom() {
+    const HEADROOM: Layout = Layout::new::<[u8; 32 << 20]>();
+    thread_local!(static PAGES: Cell<usize> = const { Cell::new(0) });
+    let pages = || core::arch::wasm32::memory_size(0);
+    if pages() != PAGES.get() {
+        // SAFETY: the layout has a size, and the block is freed with the layout that it was allocated with.
+        unsafe {
+            let block = std::hint::black_box(System.alloc(HEADROOM));
+            if !block.is_null() {
+                System.dealloc(block, HEADROOM);
+            }
+        }
+        PAGES.set(pages());
+    }
+}
+
 fn count(bytes: i64) {
+    #[cfg(target_arch = "wasm32")]
+    if bytes >= 4096 {
+        keep_headroom();
+    }
     USED.set(USED.get() + bytes);
     PEAK.set(PEAK.get().max(USED.get()));
 }
