@@ -6,7 +6,7 @@ import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import * as zstd from "@bokuweb/zstd-wasm";
 import { build } from "esbuild";
-import { BINDINGS, WASM } from "./engine.mjs";
+import { BINDINGS, UNPACKER, WASM } from "./engine.mjs";
 import { run } from "./shell.mjs";
 
 /** What a page fetches up to its first answer. */
@@ -39,7 +39,7 @@ export async function buildClient(profile) {
       format: "iife",
       // QuickJS's loader for browsers does no I/O once it is handed its module, so it serves Node too.
       conditions: ["browser"],
-      define: { "import.meta.url": '""' },
+      define: { "import.meta.url": '""', UNPACKER: JSON.stringify(readFileSync(UNPACKER, "base64")) },
       write: false,
     });
     await build({

@@ -9,17 +9,20 @@ import { readToml, WASM_TARGET, wasmEnvironment } from "./toolchain.mjs";
 const FOLDER = "build/engine";
 export const BINDINGS = `${FOLDER}/engine.js`;
 export const WASM = `${FOLDER}/engine_bg.wasm`;
+export const UNPACKER = `${FOLDER}/unpack.wasm`;
 
 /** `profile` is a Cargo profile: release, profiling or quick. */
 export async function buildEngine(profile) {
   const env = await wasmEnvironment();
-  run("cargo", ["build", "--package", "tabquery-wasm", "--target", WASM_TARGET, "--profile", profile], { env });
+  const packages = ["--package", "tabquery-wasm", "--package", "tabquery-unpack"];
+  run("cargo", ["build", ...packages, "--target", WASM_TARGET, "--profile", profile], { env });
   const metadata = JSON.parse(outputOf("cargo", ["metadata", "--no-deps", "--format-version", "1"], { env }));
-  const linked = readFileSync(join(metadata.target_directory, WASM_TARGET, profile, "tabquery_wasm.wasm"));
+  const built = (name) => readFileSync(join(metadata.target_directory, WASM_TARGET, profile, `tabquery_${name}.wasm`));
+  const [linked, unpacker] = [built("wasm"), built("unpack")];
 
   // Neither wasm-bindgen nor wasm-opt knows when its input is unchanged.
   const { flags } = (await readToml("wasm-pack.toml"))["wasm-opt"];
-  const stamp = createHash("sha256").update(linked).update(flags.join()).digest("hex");
+  const stamp = createHash("sha256").update(linked).update(unpacker).update(flags.join()).digest("hex");
   const stampFile = `${FOLDER}/stamp`;
   if (existsSync(stampFile) && readFileSync(stampFile, "utf8") === stamp) return;
 
@@ -28,6 +31,8 @@ export async function buildEngine(profile) {
   writeFileSync(`${FOLDER}/linked.wasm`, linked);
   const output = ["--target", "web", "--out-dir", FOLDER, "--out-name", "engine", "--omit-default-module-path"];
   run("wasm-bindgen", [`${FOLDER}/linked.wasm`, "--no-typescript", ...output], { env });
-  if (profile === "release") run("wasm-opt", [WASM, "--output", WASM, ...flags], { env });
+  writeFileSync(UNPACKER, unpacker);
+  for (const wasm of profile === "release" ? [WASM, UNPACKER] : [])
+    run("wasm-opt", [wasm, "--output", wasm, ...flags], { env });
   writeFileSync(stampFile, stamp);
 }

@@ -3,6 +3,9 @@
 /** The worker, bundled as a classic script. */
 declare const WORKER_SOURCE: string;
 
+/** The module of engine/unpack, in base64. */
+declare const UNPACKER: string;
+
 declare module "#packed-engine" {
   /** The wasm module, compressed with Zstandard, in base64. */
   const packed: string;

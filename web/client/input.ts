@@ -18,7 +18,9 @@ export interface Input {
 
 const bytesOf = async (blob: Blob): Promise<Bytes> => new Uint8Array(await blob.arrayBuffer());
 
-function sized(size: number, slice: (start: number, end: number) => Promise<Bytes>): Input {
+type Slicer = (start: number, end: number) => Promise<Bytes>;
+
+function sized(size: number, slice: Slicer, close: () => void = () => {}): Input {
   let ahead: { start: number; length: number; bytes: Promise<Bytes> } | undefined;
   return {
     knownSize: size,
@@ -34,8 +36,51 @@ function sized(size: number, slice: (start: number, end: number) => Promise<Byte
     },
     close() {
       ahead = undefined;
+      close();
     },
   };
+}
+
+/** Reads a Blob from `start` on, in pieces of any size. */
+function cursorAt(blob: Blob, start: number): { take(length: number): Promise<Bytes>; close(): void } {
+  const reader = blob.slice(start).stream().getReader();
+  let rest = NO_BYTES;
+  let latest = Promise.resolve(NO_BYTES);
+  async function fill(piece: Bytes): Promise<Bytes> {
+    for (let filled = 0; filled < piece.length; ) {
+      if (rest.length === 0) rest = (await reader.read()).value ?? NO_BYTES;
+      if (rest.length === 0) return piece.slice(0, filled);
+      const part = rest.subarray(0, piece.length - filled);
+      piece.set(part, filled);
+      [rest, filled] = [rest.subarray(part.length), filled + part.length];
+    }
+    return piece;
+  }
+  return {
+    close: () => void reader.cancel().catch(() => {}),
+    take(length) {
+      latest = latest.then(() => fill(new Uint8Array(length)));
+      return latest;
+    },
+  };
+}
+
+/** A browser streams a file three times as fast as it gives slices, so a run of reads in order moves to a stream. */
+function fromBlob(blob: Blob): Input {
+  const RUN = 3;
+  let [position, inOrder] = [0, 0];
+  let cursor: ReturnType<typeof cursorAt> | undefined;
+  function slice(start: number, end: number): Promise<Bytes> {
+    [inOrder, position] = [start === position ? inOrder + 1 : 0, end];
+    if (inOrder < RUN || start >= blob.size) {
+      cursor?.close();
+      cursor = undefined;
+      return bytesOf(blob.slice(start, end));
+    }
+    cursor ??= cursorAt(blob, start);
+    return cursor.take(Math.min(end, blob.size) - start);
+  }
+  return sized(blob.size, slice, () => cursor?.close());
 }
 
 /**
@@ -109,7 +154,7 @@ function fromObjects(objects: readonly object[]): Input {
 }
 
 export function inputOf(source: Source | readonly object[]): Input {
-  if (source instanceof Blob) return sized(source.size, (start, end) => bytesOf(source.slice(start, end)));
+  if (source instanceof Blob) return fromBlob(source);
   if (source instanceof ArrayBuffer) return inputOf(new Uint8Array(source));
   // A Node Buffer's `slice` does not copy, and each piece is handed over to the worker for good.
   if (source instanceof Uint8Array)

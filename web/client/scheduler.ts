@@ -3,12 +3,12 @@
 // Writes run one at a time, in the order given. A read starts once the writes before it have ended, takes its
 // snapshot in its first step, and from then on shares the thread with every other running job.
 
-import { decompress } from "fzstd";
 import { Engine, initSync, type Job } from "#bindings";
 import { type Failure, failureOf, STOPPED } from "./error.js";
 import type { Bytes, FromWorker, Need, ToWorker } from "./protocol.js";
 import { NO_BYTES } from "./protocol.js";
 import { Sandbox } from "./sandbox.js";
+import { unpack } from "./unpack.js";
 
 const STEP_MS = 10;
 const PROGRESS_INTERVAL_MS = 50;
@@ -22,13 +22,6 @@ interface Running {
   sandbox?: Sandbox;
   /** Set while the job waits for an answer. */
   resume?: (answer: Bytes | Failure) => void;
-}
-
-function unpack(base64: string): WebAssembly.Module {
-  const binary = atob(base64);
-  const packed = new Uint8Array(binary.length);
-  for (let at = 0; at < binary.length; at++) packed[at] = binary.charCodeAt(at);
-  return new WebAssembly.Module(decompress(packed) as Bytes);
 }
 
 /** Returns the worker's message handler. `pause` must let waiting messages in. */
