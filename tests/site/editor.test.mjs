@@ -120,10 +120,14 @@ test("the editor", async (t) => {
     await user.write("SELECT COUNT(*) FROM counties");
 
     await page.reload();
+    await user.button("Reopen Counties report").waitFor();
     await user.press("Run");
     assert.deepEqual(await user.cells(), [["1024"]]);
     await user.explore("Counties report");
     await user.see("-- kept");
+    await user.menu("Save", "Delete saved query");
+    await user.submit("Delete");
+    assert.doesNotMatch(await page.getByRole("tree").innerText(), /Counties report/);
   });
 
   await t.test("shares a link that never runs by itself, even when another tab has the database", async () => {

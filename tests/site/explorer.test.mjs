@@ -18,6 +18,9 @@ test("the explorer and the shell", async (t) => {
     await user.press("Create table");
     await user.choose("Choose file", { "Stores.csv": 'zip;name\n501;"Two\nlines"\n502;Depot\n' });
     await user.see("Detected CSV · semicolon-delimited · 1 header row · 2 columns · 2 rows");
+    await user.press("Edit the detected schema");
+    assert.equal(await dialog.getByLabel("Schema").inputValue(), "zip:INT64,\nname:STRING");
+    assert.equal(await dialog.getByLabel("Header rows to skip").inputValue(), "1");
     await user.fill({ "Quoted newlines": false });
     await user.see("line 2", dialog.getByRole("alert"));
     await user.fill({
@@ -138,6 +141,10 @@ test("the explorer and the shell", async (t) => {
       String(await user.downloaded(() => user.shell("bq extract shop.stores stores.csv"))),
       /^code,label\n501/,
     );
+    await user.shell(`bq query 'DELETE shop.stores WHERE TRUE'; bq cp shop.stores@${Date.now()} shop.earlier`);
+    await user.see(/earlier\s*3/, tree);
+    const [, jobId] = (await user.shell("clear; bq ls -j -n 1 --format=csv")).match(/^(\S+),QUERY,SUCCESS,/m);
+    assert.match(await user.shell(`bq show -j ${jobId}`), /"query": "CREATE TABLE local.shop.earlier CLONE/);
     await user.shell("bq rm shop.day_20240101");
     await user.see("Remove table 'local:shop.day_20240101'? (y/N)");
     assert.match(await user.shell("y"), /Removed table/);

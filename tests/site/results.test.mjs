@@ -49,10 +49,10 @@ test("results and plans", async (t) => {
   });
 
   await t.test("downloads hold the rows on screen, with formulas disarmed", async (t) => {
-    await user.run("SELECT '=1+1' AS formula, GENERATE_UUID() AS id");
+    await user.run("SELECT '=1+1' AS formula, GENERATE_UUID() AS `row id`");
     await user.tab("Results");
     const [[, id]] = await user.cells();
-    assert.equal(String(await user.downloaded(() => user.menu("Download", "CSV"))), `formula,id\n"'=1+1",${id}\n`);
+    assert.equal(String(await user.downloaded(() => user.menu("Download", "CSV"))), `formula,row id\n"'=1+1",${id}\n`);
     await user.run(SELECT_EVERY_TYPE);
     const db = await database(t);
     await db.load("copy", await user.downloaded(() => user.menu("Download", "Parquet")));

@@ -37,7 +37,8 @@ test("the start view", async (t) => {
     await user.drop(zone, { "Sales 2024.csv": "county,total\nPolk,1.5\nLinn,2\n", "bad.csv": 'a,b\n1,"2\n' });
     await user.see("sales_2024 · 2 rows, 2 columns");
     await user.see(/bad\.csv was not loaded.*line 2/);
-    await user.drop(zone, { "sales-2024.csv": "county,total\nStory,3\n" });
+    await user.drop(zone, { "sales-2024.csv": "county,total\nStory,3\n", "売上.csv": "n\n1\n" });
+    await user.see("売上 · 1 row");
     await user.see("sales_2024_2 · 1 row");
     await user.button("Query it").first().click();
     assert.deepEqual(await user.cells(), [

@@ -31,6 +31,12 @@ export function optionsClause(options: Record<string, string | false | undefined
 /** A table's name for a file: `Sales 2024.csv.gz` gives `sales_2024`. */
 export function tableNameFor(fileName: string): string {
   const stem = (fileName.split("/").at(-1) ?? "").replace(/(\.[a-z]\w*)?(\.gz)?$/i, "");
-  const name = stem.normalize("NFKD").replace(/\p{M}/gu, "").replace(/\W+/g, "_").replace(/^_|_$/g, "").toLowerCase();
-  return isPlain(name) ? name : `table_${name}`.replace(/_$/, "");
+  const name = stem
+    .normalize("NFKD")
+    .replace(/[\u0300-\u036f]/g, "")
+    .normalize("NFC")
+    .replace(/[^\p{L}\p{M}\p{N}]+/gu, "_")
+    .replace(/^_|_$/g, "")
+    .toLowerCase();
+  return /^\p{L}/u.test(name) && !RESERVED.has(name.toUpperCase()) ? name : `table_${name}`.replace(/_$/, "");
 }

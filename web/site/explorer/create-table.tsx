@@ -3,7 +3,7 @@
 import { ScanSearch } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Format, LoadOptions, Progress, WriteDisposition } from "tabquery";
+import type { Format, LoadOptions, LoadResult, Progress, WriteDisposition } from "tabquery";
 import { datasetPath, datasetPaths, findDataset } from "../../shared/catalog.js";
 import { formatBytes, messageOf, plural } from "../../shared/format.js";
 import { tableNameFor } from "../../shared/names.js";
@@ -145,6 +145,12 @@ export function CreateTableDialog(props: CreateTableProps): VNode {
   const detected = trial.value?.load;
   const isCsv = (form.format || (detected?.detected.format ?? "csv")) === "csv" && form.source !== "empty";
 
+  /** Also fixes the header rows, which could not be recognized once the columns are renamed. */
+  function editSchema({ schema, detected }: LoadResult): void {
+    bind("schema").onChange(spellSchema(schema));
+    bind("skipLeadingRows").onChange(String(detected.skipLeadingRows ?? ""));
+  }
+
   async function create(signal: AbortSignal): Promise<void> {
     const source = form.source === "empty" ? new Blob() : form.source === "store" ? await workspace.file(uri) : upload;
     if (!source) throw new Error("Choose a file to load.");
@@ -207,7 +213,7 @@ export function CreateTableDialog(props: CreateTableProps): VNode {
             {...bind("schema")}
           />
           {detected && !form.schema && (
-            <button type="button" class="link" onClick={() => bind("schema").onChange(spellSchema(detected.schema))}>
+            <button type="button" class="link" onClick={() => editSchema(detected)}>
               Edit the detected schema
             </button>
           )}

@@ -7,8 +7,7 @@ import { useState } from "preact/hooks";
 import type { DatasetInfo, TableInfo } from "tabquery";
 import { foldShards, fullName, isStored } from "../../shared/catalog.js";
 import { formatBytes, formatCompact } from "../../shared/format.js";
-import { Button } from "../ui/controls.js";
-import { Confirm, useDialog } from "../ui/dialog.js";
+import { useDialog } from "../ui/dialog.js";
 import { Menu } from "../ui/menu.js";
 import type { ResourceTab } from "../workspace/open-tabs.js";
 import { type SavedQuery, useWorkspace } from "../workspace/workspace.js";
@@ -26,7 +25,6 @@ export function Explorer(): VNode {
   const upload = () => show((onClose) => <UploadDialog onClose={onClose} />);
   // Computed, so that typing in a query does not draw the tree again.
   const selected = useComputed(() => (tabs.active?.kind === "query" ? tabs.active.savedId : tabs.active?.id)).value;
-  const activeSaved = savedQueries.all.value.find(({ id }) => id === selected);
 
   const resource = (kind: ResourceTab["kind"], path: string, label: string): TreeNode => ({
     id: `${kind}:${path}`,
@@ -92,17 +90,6 @@ export function Explorer(): VNode {
   });
   const shown = search.trim() ? filterTree(nodes, search.trim()) : nodes;
 
-  const deleteSaved = (query: SavedQuery) =>
-    show((onClose) => (
-      <Confirm
-        title="Delete saved query"
-        action="Delete"
-        onConfirm={() => savedQueries.remove(query)}
-        onClose={onClose}
-      >
-        "{query.name}" will leave the explorer. Its open tab stays.
-      </Confirm>
-    ));
   return (
     <nav class="fill" aria-label="Explorer">
       <div class="explorer-tools row">
@@ -132,13 +119,6 @@ export function Explorer(): VNode {
         <Tree key={!!search} label="Resources" nodes={shown} selected={selected} />
       ) : (
         <p class="padded muted">No name has this text. Try a shorter one.</p>
-      )}
-      {activeSaved && (
-        <div class="pager">
-          <Button kind="quiet" onClick={() => deleteSaved(activeSaved)}>
-            Delete this saved query
-          </Button>
-        </div>
       )}
       {dialog}
     </nav>

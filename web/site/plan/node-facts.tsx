@@ -59,9 +59,9 @@ const operatorFacts = (operator: Operator) => ({
 const stageFacts = (stage: Stage) => ({
   "Records read": formatCount(stage.recordsRead),
   "Records written": formatCount(stage.recordsWritten),
-  Slots: formatCount(stage.parallelInputs),
-  "Slot time": formatDuration(stage.slotMs),
-  "Bytes shuffled": formatBytes(stage.shuffleOutputBytes),
+  "Slots (modelled)": formatCount(stage.parallelInputs),
+  "Slot time (modelled)": formatDuration(stage.slotMs),
+  "Shuffled (modelled)": formatBytes(stage.shuffleOutputBytes),
 });
 
 export function NodeFacts({ node: { operator, stage, insights } }: { node: PlanNode }): VNode {

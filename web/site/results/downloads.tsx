@@ -1,6 +1,7 @@
 import { Download } from "lucide-preact";
 import type { VNode } from "preact";
 import { type Format, open, type QueryResult } from "tabquery";
+import { quoteName } from "../../shared/names.js";
 import { download } from "../ui/files.js";
 import { Menu } from "../ui/menu.js";
 import { toastError } from "../ui/toasts.js";
@@ -18,8 +19,10 @@ async function fileOf(result: QueryResult, format: Format): Promise<Blob> {
   if (format === "arrow") return new Blob([ipc]);
   const scratch = await open();
   try {
-    await scratch.load("result", ipc, { format: "arrow" });
-    return await scratch.export("SELECT * FROM result", { format });
+    // A load tidies column names, so each gets its own back.
+    const { schema } = await scratch.load("result rows", ipc, { format: "arrow" });
+    const columns = schema.map(({ name }, at) => `${quoteName(name)} AS ${quoteName(result.schema[at]?.name ?? name)}`);
+    return await scratch.export(`SELECT ${columns.join(", ")} FROM \`result rows\``, { format });
   } finally {
     await scratch.close();
   }

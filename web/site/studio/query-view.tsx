@@ -26,7 +26,7 @@ import { remembered } from "../ui/remembered.js";
 import { Splitter } from "../ui/splitter.js";
 import type { QueryTab } from "../workspace/open-tabs.js";
 import { useWorkspace } from "../workspace/workspace.js";
-import { SaveQueryDialog, SaveViewDialog, ShareDialog } from "./save-dialogs.js";
+import { DeleteQueryDialog, SaveQueryDialog, SaveViewDialog, ShareDialog } from "./save-dialogs.js";
 import { describeSettings, SettingsDialog } from "./settings.js";
 
 const editorHeight = remembered("editor-height", 250);
@@ -44,6 +44,7 @@ export function QueryView({ tab }: { tab: QueryTab }): VNode {
   const fault = run?.outcome.value?.error?.span;
   const selected = sql.slice(selection.start, selection.end);
   const isPartial = !!selected.trim() && selected.trim() !== sql.trim();
+  const isSaved = workspace.savedQueries.all.value.some((saved) => saved.id === tab.savedId);
   const isEmpty = !sql.trim();
   if (!memories.has(id)) memories.set(id, {});
 
@@ -99,6 +100,7 @@ export function QueryView({ tab }: { tab: QueryTab }): VNode {
           items={[
             { label: "Save query", action: opener(SaveQueryDialog) },
             { label: "Save as view", action: opener(SaveViewDialog) },
+            isSaved && { label: "Delete saved query", action: opener(DeleteQueryDialog) },
           ]}
         >
           Save

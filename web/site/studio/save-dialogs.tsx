@@ -3,7 +3,7 @@
 import type { VNode } from "preact";
 import { datasetPaths } from "../../shared/catalog.js";
 import { quoteName } from "../../shared/names.js";
-import { type Closable, Dialog } from "../ui/dialog.js";
+import { type Closable, Confirm, Dialog } from "../ui/dialog.js";
 import { CheckField, SelectField, TextField, useForm } from "../ui/fields.js";
 import { toast } from "../ui/toasts.js";
 import { newId } from "../workspace/documents.js";
@@ -37,6 +37,21 @@ export function SaveQueryDialog({ tab, onClose }: Props): VNode {
         {...bind("name")}
       />
     </Dialog>
+  );
+}
+
+export function DeleteQueryDialog({ tab, onClose }: Props): VNode {
+  const { savedQueries } = useWorkspace();
+  const saved = savedQueries.all.value.find(({ id }) => id === tab.savedId);
+  return (
+    <Confirm
+      title="Delete saved query"
+      action="Delete"
+      onConfirm={() => saved && savedQueries.remove(saved)}
+      onClose={onClose}
+    >
+      <b>{tab.title}</b> will leave the explorer. This tab stays open.
+    </Confirm>
   );
 }
 

@@ -28,13 +28,15 @@ export interface ResourceTab {
 
 export type Tab = QueryTab | ResourceTab;
 
+const MOST_CLOSED = 10;
+
 export class OpenTabs {
   readonly all: Signal<readonly Tab[]>;
   readonly activeId: Signal<string>;
   /** Each query tab's latest run. */
   readonly runs = signal<Readonly<Record<string, Run | undefined>>>({});
-  /** Query tabs that were closed during this visit, the latest last. */
-  readonly closed = signal<readonly QueryTab[]>([]);
+  /** The last few query tabs that were closed, the latest last. */
+  readonly closed: Signal<readonly QueryTab[]>;
 
   constructor(
     storage: string | undefined,
@@ -42,6 +44,7 @@ export class OpenTabs {
   ) {
     const first: Tab = { kind: "query", id: newId(), title: "Query 1", sql: "", settings: {} };
     this.all = remembered<readonly Tab[]>(storage && `${storage}:tabs`, [first]);
+    this.closed = remembered(storage && `${storage}:closed-tabs`, []);
     this.activeId = remembered(storage && `${storage}:active-tab`, first.id);
   }
 
@@ -83,7 +86,7 @@ export class OpenTabs {
   close(id: string): void {
     const at = this.all.value.findIndex((tab) => tab.id === id);
     const tab = this.all.value[at];
-    if (tab?.kind === "query" && tab.sql.trim()) this.closed.value = [...this.closed.value, tab];
+    if (tab?.kind === "query" && tab.sql.trim()) this.closed.value = [...this.closed.value, tab].slice(-MOST_CLOSED);
     const wasActive = this.active === tab;
     this.setRun(id, undefined);
     this.all.value = this.all.value.filter((other) => other !== tab);
