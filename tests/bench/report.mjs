@@ -14,13 +14,22 @@ export class Report {
 
   add(name, { tabquery, duckdb, checks = [] }) {
     const ratio = duckdb && duckdb / tabquery;
-    const verdicts = checks.map(([source, difference]) =>
-      difference ? `DIFFERS from ${source}: ${difference}` : `= ${source}`,
-    );
-    this.hasWrongAnswer ||= checks.some(([, difference]) => difference);
     this.suites.at(-1).rows.push({ name, tabquery, duckdb, ratio });
     const columns = [milliseconds(tabquery), milliseconds(duckdb), (ratio ? times(ratio) : "").padStart(8)];
-    console.log(`${name.padEnd(38)}${columns.join("")}  ${verdicts.join(", ")}`);
+    console.log(`${name.padEnd(38)}${columns.join("")}  ${this.#judge(checks)}`);
+  }
+
+  /** A figure that is not a time. */
+  note(name, figure, check) {
+    this.suites.at(-1).rows.push({ name, figure });
+    console.log(`${name.padEnd(38)}${figure.padStart(11).padEnd(30)}  ${this.#judge([check])}`);
+  }
+
+  #judge(checks) {
+    this.hasWrongAnswer ||= checks.some(([, difference]) => difference);
+    return checks
+      .map(([source, difference]) => (difference ? `DIFFERS from ${source}: ${difference}` : `= ${source}`))
+      .join(", ");
   }
 
   summarize() {

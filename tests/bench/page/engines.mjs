@@ -6,15 +6,15 @@ import * as duckdb from "@duckdb/duckdb-wasm";
 const DUCKDB_FILES = "/node_modules/@duckdb/duckdb-wasm/dist";
 const DUCKDB_TYPES = { FLOAT64: "DOUBLE", NUMERIC: "DECIMAL(18, 2)" };
 
-export async function openTabquery() {
+export async function openTabquery(options) {
   const { open } = await import(`${location.origin}/dist/index.js`);
-  const db = await open();
+  const db = await open(options);
   return {
     db,
     close: () => db.close(),
     load(name, file, columns) {
       const given = columns && { schema: columns.map((column) => column.join(":")).join(), skipLeadingRows: 1 };
-      return db.load(name, file, { format: "csv", writeDisposition: "WRITE_TRUNCATE", ...given });
+      return db.load(name, file, { writeDisposition: "WRITE_TRUNCATE", ...given });
     },
     async query({ sql }) {
       const result = await db.query(sql, { useCache: false });

@@ -21,7 +21,7 @@ async function race(names, runs, work) {
   return [Object.fromEntries(names.map((name) => [name, median(times[name])])), outcomes];
 }
 
-const fileNamed = (name) => [...document.querySelector("input").files].find((file) => file.name === `${name}.csv`);
+const fileNamed = (name) => [...document.querySelector("input").files].find((file) => file.name === name);
 
 window.bench = {
   engines,
@@ -31,8 +31,10 @@ window.bench = {
   },
 
   /** Without `columns`, each engine detects them. */
-  async load({ name, columns, runs }) {
-    const [times] = await race(Object.keys(engines), runs, (engine) => engine.load(name, fileNamed(name), columns));
+  async load({ name, columns, format = "csv", runs }) {
+    const [times] = await race(Object.keys(engines), runs, (engine) =>
+      engine.load(name, fileNamed(`${name}.${format}`), columns),
+    );
     return times;
   },
 
@@ -62,6 +64,25 @@ window.bench = {
   async advise({ sql, runs }) {
     const [times, { tabquery }] = await race(["tabquery"], 2 * runs + 1, ({ db }) => db.advise(sql));
     return { ...times, rules: tabquery.map(({ rule }) => rule) };
+  },
+
+  async profile({ sql, runs }) {
+    const run = (_, kind) => engines.tabquery.db.query(sql, { useCache: false, profile: kind === "profiled" });
+    await race(["plain", "profiled"], 1, run);
+    return (await race(["plain", "profiled"], runs, run))[0];
+  },
+
+  async storedBytes(names) {
+    const tables = await Promise.all(names.map((name) => engines.tabquery.db.table(name)));
+    return tables.reduce((sum, table) => sum + table.storedBytes, 0);
+  },
+
+  /** Opens the database that is kept in IndexedDB, and gives the time up to the answer of `sql`. */
+  async openStored(sql = "SELECT 1") {
+    const start = performance.now();
+    engines.tabquery = await openTabquery({ storage: "bench" });
+    await engines.tabquery.query({ sql });
+    return performance.now() - start;
   },
 
   /** From nothing loaded to the answer of `SELECT 1`. */

@@ -1,0 +1,54 @@
+// Tabquery alone on TPC-H at scale factor 1: its memory, the cost of a profile, and reopening it from storage.
+
+import { statSync } from "node:fs";
+import { loadAll, withEngines } from "./harness.mjs";
+import { tpch } from "./tpch.mjs";
+
+const MB = 1e6;
+const atMost = (value, limit, unit) => [`at most ${limit} ${unit}`, value > limit && "it is more"];
+
+/** The size of the worker's WebAssembly memory, which never shrinks, and so is the most that it has needed. */
+async function wasmMegabytes(page) {
+  const { breakdown } = await page.evaluate(() => performance.measureUserAgentSpecificMemory());
+  const inWorkers = breakdown.filter(({ attribution }) => attribution[0]?.scope === "DedicatedWorkerGlobalScope");
+  return Math.round(inWorkers.reduce((sum, { bytes }) => sum + bytes, 0) / MB);
+}
+
+async function inMemory({ report, runs }, { tables, queries }, call, page) {
+  const lineitem = tables.at(-1);
+  await loadAll(call, [lineitem]);
+  const [file, afterLoad] = [Math.round(statSync(lineitem.path).size / MB), await wasmMegabytes(page)];
+  report.note(`loading a CSV of ${file} MB`, `${afterLoad} MB`, atMost(afterLoad, file, "MB"));
+  await loadAll(call, tables.slice(0, -1));
+  const stored = Math.round(
+    (await call(
+      "storedBytes",
+      tables.map(({ name }) => name),
+    )) / MB,
+  );
+  report.note("all tables", `${stored} MB`, atMost(stored, 700, "MB"));
+
+  const totals = { plain: 0, profiled: 0 };
+  for (const { sql } of queries) {
+    const times = await call("profile", { sql, runs });
+    for (const kind of Object.keys(totals)) totals[kind] += times[kind];
+  }
+  const peak = await wasmMegabytes(page);
+  report.note("tables and all 22 queries", `${peak} MB`, atMost(peak, 1300, "MB"));
+  const added = Math.round(100 * (totals.profiled / totals.plain - 1));
+  report.note("time added by a profile", `${added} %`, atMost(added, 15, "%"));
+}
+
+export async function large(settings) {
+  const data = await tpch(1);
+  const alone = { ...settings, engines: ["tabquery"] };
+  settings.report.start("Scale factor 1, Tabquery alone");
+  await withEngines(alone, data.tables, (call, page) => inMemory(settings, data, call, page));
+  await withEngines({ ...settings, engines: [] }, data.tables, async (call, page) => {
+    await call("openStored");
+    await loadAll(call, data.tables);
+    await page.reload();
+    const time = await call("openStored", "SELECT COUNT(*), MAX(n_name) FROM nation");
+    settings.report.add("reopening it, to a first answer", { tabquery: time, checks: [atMost(time, 1000, "ms")] });
+  });
+}
