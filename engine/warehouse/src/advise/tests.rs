@@ -49,6 +49,6 @@ fn every_rule_has_a_trigger_a_near_miss_and_an_entry_in_the_manual() {
     for rule in tabquery_advisor::rule_names() {
         assert!(cases.contains(&format!("[finds:{rule}]")), "{rule} has no trigger");
         assert!(cases.contains(&format!("[spares:{rule}]")), "{rule} has no near miss");
-        assert!(manual.contains(&format!("| `{rule}` |")), "{rule} is not in docs/advisor.md");
+        assert!(manual.contains(&format!("\n| `{rule}` ")), "{rule} is not in docs/advisor.md");
     }
 }
