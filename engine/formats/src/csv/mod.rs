@@ -2,18 +2,18 @@
 //! turns them into vectors, a column at a time.
 
 mod cells;
-mod digits;
 mod layout;
 mod scanner;
 pub mod writer;
 
 use crate::names::{check_column_count, column_name, make_unique, name_key};
 use crate::options::{ReadOptions, Report, Wanted, shown};
+use crate::text::cells::{Misfit, read_column};
 use crate::text::column::{Column, settle};
 use crate::text::spelling::Spelling;
 use crate::text::stream::TextStream;
 use crate::text::{MOST_ROW_BYTES, Parser, TextReader, WINDOW_BYTES, Window, line_end_of};
-use cells::{Cells, Misfit};
+use cells::CsvCells;
 use layout::{Layout, find_dialect, find_layout};
 use scanner::{Dialect, Fields, Row};
 use std::rc::Rc;
@@ -229,13 +229,21 @@ impl Parser for CsvParser {
         memory::reserve(32 * rows.len() as u64 * self.columns.len() as u64)?;
 
         let (fields, spelling, null_markers) = (&self.fields, &self.spelling, &self.null_markers);
-        let cells = Cells { window, fields, rows: &rows, dialect: self.dialect, spelling, null_markers };
+        let cells = |position| CsvCells {
+            window,
+            fields,
+            rows: &rows,
+            position,
+            dialect: self.dialect,
+            spelling,
+            null_markers,
+        };
         let mut bad_rows = std::collections::BTreeMap::new();
         let mut vectors = Vec::with_capacity(self.columns.len());
         for column in &mut self.columns {
             let mut misfits = Vec::new();
             let vector = match column.position {
-                Some(position) => cells.read(position, &mut column.values, &mut misfits),
+                Some(position) => read_column(&cells(position), &mut column.values, &mut misfits),
                 None => Vector::null(column.values.ty(), rows.len()),
             };
             if column.is_required && vector.logical_nulls().is_some() {

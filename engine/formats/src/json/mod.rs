@@ -1,7 +1,12 @@
 //! JSON records: one object after another, or one array of objects. Also the values of query parameters.
+//!
+//! [`tape`] finds each window's values, [`shape`] knows their types, and [`read`] makes vectors of them.
 
+mod cells;
+mod keys;
+mod read;
 mod shape;
-mod tree;
+mod tape;
 pub mod writer;
 
 use crate::options::{ReadOptions, Report, Wanted, shown};
@@ -9,9 +14,12 @@ use crate::text::column::settle;
 use crate::text::spelling::Spelling;
 use crate::text::stream::TextStream;
 use crate::text::{Parser, TextReader, Window};
+use read::Reading;
 use serde_json::value::RawValue;
 use shape::{Context, Origin, Shape};
-use tabquery_columns::{Batch, Error, Field, Result, Type, Value, Vector, memory};
+use std::collections::BTreeMap;
+use tabquery_columns::{Batch, Data, Error, Field, Result, Type, Value, memory};
+use tape::{BYTES_PER_BYTE, Kind, NodeId, Tape};
 
 /// Where the reader is in the file's outermost structure.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,8 +32,8 @@ enum Place {
 struct JsonParser {
     root: Shape,
     context: Context,
-    /// The positions of the REQUIRED columns.
-    required: Vec<usize>,
+    /// The positions and names of the REQUIRED columns.
+    required: Vec<(usize, String)>,
     max_bad_records: u64,
     place: Place,
     has_changed: bool,
@@ -38,7 +46,7 @@ pub fn open(stream: TextStream, options: &ReadOptions, wanted: Option<&[Wanted]>
     let required = wanted.unwrap_or_default().iter().enumerate().filter(|(_, column)| column.is_required);
     let parser = JsonParser {
         root: wanted.map_or_else(Shape::guessed, given),
-        required: required.map(|(at, _)| at).collect(),
+        required: required.map(|(at, column)| (at, column.name.clone())).collect(),
         context,
         max_bad_records: options.max_bad_records,
         place: Place::Outside,
@@ -51,21 +59,30 @@ pub fn open(stream: TextStream, options: &ReadOptions, wanted: Option<&[Wanted]>
 pub fn read_parameter(json: &str, ty: Option<&Type>) -> Result<(Type, Value)> {
     let mut context = Context::new(Origin::Parameter, Spelling::new(&ReadOptions::default(), None)?, false);
     let mut shape = ty.map_or_else(Shape::guessed, |ty| Shape::given(ty, &context));
-    let raw: &RawValue = serde_json::from_str(json).map_err(|error| Error::invalid(tree::describe(&error)))?;
-    loop {
-        let value = shape.convert(raw, 0, &mut context, &|| 1).map_err(|fault| Error::invalid(fault.describe()))?;
-        if !std::mem::take(&mut context.has_changed) {
-            return Ok((shape.ty(&Type::Int64), value));
-        }
+    memory::reserve(BYTES_PER_BYTE * json.len() as u64)?;
+    let mut tape = Tape::new(json, true);
+    let id = tape.scan(0).ok_or_else(|| Error::invalid("invalid JSON"))?;
+    let window = Window { text: tape.text, is_last: true, first_line: 1, line_end: b'\n' };
+    let mut reading = Reading { window, tape: &tape, context: &mut context, faults: Vec::new() };
+    let vector = reading.vector(&mut shape, &[id], 0)?;
+    match reading.faults.into_iter().min_by_key(|fault| fault.node) {
+        Some(fault) => Err(Error::invalid(fault.describe())),
+        None => Ok((shape.ty(&Type::Int64), vector.value(0))),
     }
 }
 
-/// A record's offset, and its text or what is wrong with it.
-type Record<'a> = (usize, Result<&'a RawValue, String>);
+/// A window's complete records.
+struct Records<'a> {
+    tape: Tape<'a>,
+    objects: Vec<NodeId>,
+    /// What is wrong with each bad record, by its offset.
+    faults: BTreeMap<usize, String>,
+    /// The bytes that they all take.
+    used: usize,
+}
 
 impl JsonParser {
-    /// The window's complete records, and the bytes that they take.
-    fn split<'a>(&mut self, window: Window<'a>) -> Result<(Vec<Record<'a>>, usize)> {
+    fn split<'a>(&mut self, window: Window<'a>) -> Result<Records<'a>> {
         // The window may end inside a character, which cannot be part of a complete record.
         let valid = match simdutf8::compat::from_utf8(window.text) {
             Err(error) if error.error_len().is_none() && !window.is_last => error.valid_up_to(),
@@ -74,8 +91,9 @@ impl JsonParser {
         let text = window.check_utf8(valid)?;
         let fatal =
             |at, fault: &str| Error::invalid(format!("Error while reading data, line {}: {fault}", window.line_of(at)));
-        let (mut records, mut at) = (Vec::new(), 0);
-        loop {
+        let mut tape = Tape::new(text, self.context.origin != Origin::File);
+        let (mut objects, mut faults, mut at) = (Vec::new(), BTreeMap::new(), 0);
+        while faults.len() as u64 <= self.max_bad_records {
             at = text.len() - text[at..].trim_ascii_start().len();
             let rest = &text[at..];
             let punctuation = match (self.place, rest.as_bytes().first()) {
@@ -91,39 +109,36 @@ impl JsonParser {
                 (self.place, at) = (place, at + 1);
                 continue;
             }
-            let mut values = serde_json::Deserializer::from_str(rest).into_iter::<&RawValue>();
-            match values.next() {
-                Some(Ok(raw)) if window.is_last || raw.get().len() < rest.len() => {
-                    let is_object = raw.get().starts_with('{');
-                    let fault = || format!("a record must be a JSON object, but is {}", shown(raw.get().as_bytes()));
-                    records.push((at, if is_object { Ok(raw) } else { Err(fault()) }));
-                    at += raw.get().len();
-                    if self.place == Place::BeforeElement {
-                        self.place = Place::AfterElement;
+            if let Some(id) = tape.scan(at).filter(|id| tape.node(*id).kind == Kind::Object) {
+                objects.push(id);
+                at = tape.node(id).range().end;
+            } else {
+                let (length, fault) = match serde_json::Deserializer::from_str(rest).into_iter::<&RawValue>().next() {
+                    Some(Ok(raw)) if window.is_last || raw.get().len() < rest.len() => (
+                        raw.get().len(),
+                        format!("a record must be a JSON object, but is {}", shown(raw.get().as_bytes())),
+                    ),
+                    // A number cut off by the window's end is reported as invalid and not as early, so wait for its line.
+                    Some(Err(error)) if window.is_last || (!error.is_eof() && is_inside(&error, rest)) => {
+                        if self.place != Place::Outside {
+                            return Err(fatal(at, &tape::describe(&error)));
+                        }
+                        let length = rest.find('\n').unwrap_or(rest.len());
+                        if length == rest.len() && !window.is_last {
+                            break;
+                        }
+                        (length, format!("{}, in {}", tape::describe(&error), shown(&rest.as_bytes()[..length])))
                     }
-                }
-                // A number cut off by the window's end is reported as invalid and not as early, so wait for its line.
-                Some(Err(error)) if window.is_last || (!error.is_eof() && is_inside(&error, rest)) => {
-                    if self.place != Place::Outside {
-                        return Err(fatal(at, &tree::describe(&error)));
-                    }
-                    let length = rest.find('\n').unwrap_or(rest.len());
-                    if length == rest.len() && !window.is_last {
-                        break;
-                    }
-                    records.push((
-                        at,
-                        Err(format!("{}, in {}", tree::describe(&error), shown(&rest.as_bytes()[..length]))),
-                    ));
-                    at += length;
-                }
-                _ => break,
+                    _ => break,
+                };
+                faults.insert(at, fault);
+                at += length;
             }
-            if records.last().is_some_and(|(_, record)| record.is_err()) && self.max_bad_records == 0 {
-                break;
+            if self.place == Place::BeforeElement {
+                self.place = Place::AfterElement;
             }
         }
-        Ok((records, at))
+        Ok(Records { tape, objects, faults, used: at })
     }
 }
 
@@ -135,41 +150,34 @@ fn is_inside(error: &serde_json::Error, text: &str) -> bool {
 
 impl Parser for JsonParser {
     fn parse(&mut self, window: Window, report: &mut Report) -> Result<(Batch, usize)> {
-        let (records, used) = self.split(window)?;
-        memory::reserve(32 * used as u64)?;
-        let mut rows = Vec::with_capacity(records.len());
-        loop {
-            rows.clear();
-            for (at, record) in &records {
-                let line = || window.line_of(*at);
-                let convert =
-                    |raw| self.root.convert(raw, 0, &mut self.context, &line).map_err(|fault| fault.describe());
-                rows.push(record.clone().and_then(convert));
-                memory::reserve(0)?;
-            }
-            if !std::mem::take(&mut self.context.has_changed) {
-                break;
-            }
-            self.has_changed = true;
-        }
+        memory::reserve(BYTES_PER_BYTE * window.text.len() as u64)?;
+        let Records { tape, objects, mut faults, used } = self.split(window)?;
+        let mut reading = Reading { window, tape: &tape, context: &mut self.context, faults: Vec::new() };
+        let records = reading.vector(&mut self.root, &objects, 0)?;
+        let columns = if let Data::Struct(columns) = records.data() { columns.to_vec() } else { Vec::new() };
+        let mut batch = Batch::new(objects.len(), columns);
 
-        let fields = self.fields();
-        let mut good = Vec::with_capacity(rows.len());
-        for ((at, _), row) in records.iter().zip(rows) {
-            let row = row.and_then(|row| match self.required.iter().find(|column| row.items()[**column].is_null()) {
-                Some(column) => Err(format!("field {} is REQUIRED, but has no value", fields[*column].name)),
-                None => Ok(row),
-            });
-            match row {
-                Ok(row) => good.push(row),
-                Err(fault) => report.reject(self.max_bad_records, &|| window.line_of(*at), &fault)?,
+        let start_of = |row: usize| tape.node(objects[row]).range().start;
+        // Each record's first fault in the text is the one that counts.
+        let by_node: BTreeMap<NodeId, read::Fault> =
+            reading.faults.into_iter().rev().map(|fault| (fault.node, fault)).collect();
+        for (node, fault) in by_node {
+            faults.entry(start_of(objects.partition_point(|id| *id <= node) - 1)).or_insert_with(|| fault.describe());
+        }
+        for (at, name) in self.required.iter().filter(|(at, _)| batch.columns[*at].logical_nulls().is_some()) {
+            for row in (0..batch.rows).filter(|row| batch.columns[*at].is_null(*row)) {
+                faults.entry(start_of(row)).or_insert_with(|| format!("field {name} is REQUIRED, but has no value"));
             }
         }
-        let column = |(at, field): (usize, &Field)| {
-            memory::reserve(0)?;
-            Ok(Vector::from_values(&field.ty, good.iter().map(|row| &row.items()[at])))
-        };
-        Ok((Batch::new(good.len(), fields.iter().enumerate().map(column).collect::<Result<_>>()?), used))
+        for (start, fault) in &faults {
+            report.reject(self.max_bad_records, &|| window.line_of(*start), fault)?;
+        }
+        if !faults.is_empty() {
+            let good = (0..batch.rows as u32).filter(|row| !faults.contains_key(&start_of(*row as usize)));
+            batch = batch.take(&good.collect::<Vec<_>>());
+        }
+        self.has_changed |= std::mem::take(&mut self.context.has_changed);
+        Ok((batch, used))
     }
 
     fn take_change(&mut self) -> bool {

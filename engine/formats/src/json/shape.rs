@@ -1,17 +1,18 @@
-//! What is known so far about the JSON values in one place of a record, and their conversion to SQL values.
+//! What is known so far about the JSON values in one place of a record.
 //!
 //! A detected shape only ever widens: a new key adds a field, and values that no one type can hold make it JSON.
 
-use super::tree::{Node, describe};
+use super::keys::{KeyId, Keys};
+use super::tape::{Kind, NodeId, Tape};
 use crate::names::{MOST_COLUMNS, column_name, make_unique, name_key};
 use crate::options::shown;
-use crate::text::column::{Column, Line};
+use crate::text::column::Column;
 use crate::text::spelling::{Reading, Spelling};
-use serde_json::value::RawValue;
 use std::collections::HashMap;
+use std::ops::Range;
 use std::rc::Rc;
-use tabquery_columns::{Field, Type, Value};
-use tabquery_functions::{Zone, text};
+use tabquery_columns::{Field, Type};
+use tabquery_functions::text;
 
 /// BigQuery's limit on nested records.
 const MOST_DEPTH: usize = 15;
@@ -29,7 +30,7 @@ pub enum Origin {
 
 pub struct Context {
     pub origin: Origin,
-    spelling: Spelling,
+    pub spelling: Spelling,
     readings: Rc<[Reading]>,
     ignores_unknown: bool,
     fields_added: usize,
@@ -42,14 +43,19 @@ impl Context {
         let readings = spelling.readings(&spelling.detectable_types()).into();
         Context { origin, spelling, readings, ignores_unknown, fields_added: 0, has_changed: false }
     }
+
+    /// The type of a place that holds only NULLs.
+    pub fn unknown_type(&self) -> Type {
+        if self.origin == Origin::Parameter { Type::Int64 } else { Type::String }
+    }
 }
 
 pub struct Shape {
-    is_guess: bool,
-    kind: Kind,
+    pub is_guess: bool,
+    pub form: Form,
 }
 
-enum Kind {
+pub enum Form {
     /// Only NULLs so far.
     Unknown,
     /// `has_wide_integer`: some integer has more digits than a double keeps.
@@ -59,70 +65,102 @@ enum Kind {
     },
     Json,
     Array(Box<Shape>),
-    /// A struct, or with its type given, a range.
-    Record {
-        members: Vec<Member>,
-        by_key: HashMap<String, usize>,
-        range: Option<Type>,
-    },
+    Record(Record),
 }
 
-struct Member {
-    name: String,
-    shape: Shape,
+/// A struct, or with its type given, a range.
+pub struct Record {
+    pub members: Vec<Member>,
+    pub keys: Keys,
+    /// The position of each field by its [`name_key`]. `None` if the fields are being detected.
+    given: Option<HashMap<String, usize>>,
+    pub range: Option<Type>,
 }
 
-/// What is wrong with a value, and the names of the fields around it, innermost first.
-pub struct Fault {
-    path: Vec<String>,
-    message: String,
+pub struct Member {
+    pub name: String,
+    pub shape: Shape,
 }
 
-impl From<String> for Fault {
-    fn from(message: String) -> Fault {
-        Fault { path: Vec::new(), message }
-    }
-}
-
-impl Fault {
-    pub fn describe(mut self) -> String {
-        self.path.reverse();
-        if self.path.is_empty() { self.message } else { format!("field {}: {}", self.path.join("."), self.message) }
+impl Record {
+    /// A key that was not the one expected. If it is new, it may add a field.
+    #[cold]
+    pub fn find_key(
+        &mut self,
+        previous: KeyId,
+        tape: &Tape,
+        range: Range<usize>,
+        context: &mut Context,
+    ) -> Result<KeyId, String> {
+        let (name, members) = (tape.unescaped(range.clone())?, &mut self.members);
+        self.keys.find(previous, (&tape.text[range], &name), || {
+            let key = String::from_utf8_lossy(&name);
+            if let Some(given) = &self.given {
+                let field = given.get(&name_key(&key)).copied();
+                if field.is_none() && !context.ignores_unknown {
+                    return Err(format!(
+                        "the schema has no field {}. Set ignoreUnknownValues to leave it out",
+                        shown(&name)
+                    ));
+                }
+                return Ok(field);
+            }
+            context.fields_added += 1;
+            if context.fields_added > MOST_COLUMNS {
+                return Err(format!("the records have more than {MOST_COLUMNS} different fields. Give a schema."));
+            }
+            let name = Some(column_name(&key)).filter(|name| !name.is_empty());
+            members.push(Member {
+                name: name.unwrap_or_else(|| format!("field_{}", members.len())),
+                shape: Shape::guessed(),
+            });
+            context.has_changed = true;
+            Ok(Some(members.len() - 1))
+        })
     }
 }
 
 impl Shape {
     pub fn guessed() -> Shape {
-        Shape { is_guess: true, kind: Kind::Unknown }
+        Shape { is_guess: true, form: Form::Unknown }
     }
 
     pub fn given(ty: &Type, context: &Context) -> Shape {
         let record = |fields: &[Field], range| {
             let member = |field: &Field| Member { name: field.name.clone(), shape: Shape::given(&field.ty, context) };
-            let by_key = fields.iter().map(|field| field.name.clone()).zip(0..).collect();
-            Kind::Record { members: fields.iter().map(member).collect(), by_key, range }
+            let key = |(at, field): (usize, &Field)| match field.name.as_str() {
+                "" => (name_key(&format!("_field_{}", at + 1)), at),
+                name => (name_key(name), at),
+            };
+            let mut keys = Keys::new();
+            // An exact name comes before one that only looks like it.
+            for (at, field) in fields.iter().enumerate().filter(|(_, field)| !field.name.contains('\\')) {
+                keys.add((field.name.as_bytes(), field.name.as_bytes()), Some(at));
+            }
+            let given = Some(fields.iter().enumerate().rev().map(key).collect());
+            Form::Record(Record { members: fields.iter().map(member).collect(), keys, given, range })
         };
-        let kind = match ty {
-            Type::Json => Kind::Json,
-            Type::Array(element) => Kind::Array(Box::new(Shape::given(element, context))),
+        let form = match ty {
+            Type::Json => Form::Json,
+            Type::Array(element) => Form::Array(Box::new(Shape::given(element, context))),
             Type::Struct(fields) => record(fields, None),
             Type::Range(bound) => {
                 record(&["start", "end"].map(|name| Field::new(name, Type::clone(bound))), Some(ty.clone()))
             }
-            _ => Kind::Scalar { column: Column::given(ty, &context.spelling), has_wide_integer: false },
+            _ => Form::Scalar { column: Column::given(ty, &context.spelling), has_wide_integer: false },
         };
-        Shape { is_guess: false, kind }
+        Shape { is_guess: false, form }
     }
 
     /// `unknown` stands in where there were only NULLs.
     pub fn ty(&self, unknown: &Type) -> Type {
-        match &self.kind {
-            Kind::Unknown => unknown.clone(),
-            Kind::Scalar { column, .. } => column.ty().clone(),
-            Kind::Json => Type::Json,
-            Kind::Array(element) => Type::array(element.ty(unknown)),
-            Kind::Record { range: Some(range), .. } => range.clone(),
-            Kind::Record { members, .. } => {
+        match &self.form {
+            Form::Unknown => unknown.clone(),
+            Form::Scalar { column, .. } => column.ty().clone(),
+            Form::Json => Type::Json,
+            Form::Array(element) => Type::array(element.ty(unknown)),
+            Form::Record(Record { range: Some(range), .. }) => range.clone(),
+            Form::Record(Record { members, .. }) => {
                 let field = |member: &Member| Field::new(&member.name, member.shape.ty(unknown));
                 let mut fields: Vec<Field> = members.iter().map(field).collect();
                 if self.is_guess {
@@ -135,200 +173,115 @@ impl Shape {
 
     /// Makes JSON of nested objects that never had a key, since a STRUCT needs a field.
     pub fn settle_empty_records(&mut self, is_root: bool, context: &mut Context) {
-        match &mut self.kind {
-            Kind::Record { members, .. } if members.is_empty() && !is_root => self.change(Kind::Json, context),
-            Kind::Record { members, .. } => {
+        match &mut self.form {
+            Form::Record(Record { members, .. }) if members.is_empty() && !is_root => self.change(Form::Json, context),
+            Form::Record(Record { members, .. }) => {
                 members.iter_mut().for_each(|member| member.shape.settle_empty_records(false, context))
             }
-            Kind::Array(element) => element.settle_empty_records(false, context),
+            Form::Array(element) => element.settle_empty_records(false, context),
             _ => {}
         }
     }
 
     pub fn collect_columns<'a>(&'a mut self, path: String, found: &mut Vec<(String, &'a mut Column)>) {
-        match &mut self.kind {
-            Kind::Scalar { column, .. } => found.push((path, column)),
-            Kind::Array(element) => element.collect_columns(path, found),
-            Kind::Record { members, .. } => {
+        match &mut self.form {
+            Form::Scalar { column, .. } => found.push((path, column)),
+            Form::Array(element) => element.collect_columns(path, found),
+            Form::Record(Record { members, .. }) => {
                 for Member { name, shape } in members {
                     shape.collect_columns(if path.is_empty() { name.clone() } else { format!("{path}.{name}") }, found);
                 }
             }
-            Kind::Unknown | Kind::Json => {}
+            Form::Unknown | Form::Json => {}
         }
     }
 
-    fn change(&mut self, kind: Kind, context: &mut Context) {
-        self.kind = kind;
+    fn change(&mut self, form: Form, context: &mut Context) {
+        self.form = form;
         context.has_changed = true;
     }
 
-    /// Widens a detected shape so that it can hold a value of the node's kind.
-    fn admit(&mut self, node: &Node, depth: usize, context: &mut Context) {
-        let is_plain_element = |raw: &&RawValue| {
-            !raw.get().starts_with('[') && (raw.get() != "null" || context.origin == Origin::Parameter)
+    /// Widens a detected shape so that it can hold values of these kinds.
+    pub fn admit(&mut self, tape: &Tape, ids: &[NodeId], depth: usize, context: &mut Context) {
+        if !self.is_guess || matches!(self.form, Form::Json) {
+            return;
+        }
+        let bit = |kind: Kind| 1_u32 << kind as u8;
+        let kinds =
+            ids.iter().fold(0, |kinds, id| kinds | bit(tape.node(*id).kind)) & !(bit(Kind::Missing) | bit(Kind::Null));
+        let has_plain_elements = || {
+            let unfit = bit(Kind::Array) | if context.origin == Origin::Parameter { 0 } else { bit(Kind::Null) };
+            ids.iter().all(|id| tape.children(*id).all(|(_, item)| bit(item.kind) & unfit == 0))
         };
-        let kind = match (&self.kind, node) {
-            (Kind::Json, _) | (_, Node::Null) => return,
-            (_, Node::Array(items)) if !items.iter().all(is_plain_element) => Kind::Json,
-            (Kind::Array(_), Node::Array(_)) | (Kind::Record { .. }, Node::Object(_)) => return,
-            (Kind::Unknown, Node::Array(_)) => Kind::Array(Box::new(Shape::guessed())),
-            (Kind::Unknown, Node::Object(_)) if depth < MOST_DEPTH => {
-                Kind::Record { members: Vec::new(), by_key: HashMap::new(), range: None }
+        let (are_arrays, are_objects) = (kinds == bit(Kind::Array) && has_plain_elements(), kinds == bit(Kind::Object));
+        let are_scalars = kinds & (bit(Kind::Array) | bit(Kind::Object)) == 0;
+        let form = match &self.form {
+            _ if kinds == 0 => return,
+            Form::Unknown if are_arrays => Form::Array(Box::new(Shape::guessed())),
+            Form::Unknown if are_objects && depth < MOST_DEPTH => {
+                Form::Record(Record { members: Vec::new(), keys: Keys::new(), given: None, range: None })
             }
-            (_, Node::Array(_) | Node::Object(_)) | (Kind::Array(_) | Kind::Record { .. }, _) => Kind::Json,
-            (Kind::Scalar { .. }, _) if context.origin == Origin::File => return,
-            (Kind::Unknown, _) if context.origin == Origin::File => {
-                Kind::Scalar { column: Column::guessed(context.readings.clone()), has_wide_integer: false }
+            Form::Unknown | Form::Scalar { .. } if are_scalars && context.origin != Origin::File => {
+                return self.admit_natural(tape, ids, context);
             }
-            (Kind::Unknown | Kind::Scalar { .. }, _) => {
-                let own = natural_type(node, context.origin);
-                let is_wide = own == Type::Int64
-                    && matches!(node, Node::Literal(digits) if digits.parse::<i64>().is_ok_and(|value| value.unsigned_abs() > 1 << 53));
-                let (ty, has_wide_integer) = match &self.kind {
-                    Kind::Scalar { column, has_wide_integer } => {
-                        let ty = common_type(column.ty(), &own, is_wide || *has_wide_integer);
-                        if ty == *column.ty() && (*has_wide_integer || !is_wide) {
-                            return;
-                        }
-                        (ty, is_wide || *has_wide_integer)
-                    }
-                    _ => (own, is_wide),
-                };
-                Kind::Scalar { column: Column::given(&ty, &context.spelling), has_wide_integer }
+            Form::Unknown if are_scalars => {
+                Form::Scalar { column: Column::guessed(context.readings.clone()), has_wide_integer: false }
             }
+            Form::Scalar { .. } if are_scalars => return,
+            Form::Array(_) if are_arrays => return,
+            Form::Record(_) if are_objects => return,
+            _ => Form::Json,
         };
-        self.change(kind, context);
+        self.change(form, context);
     }
 
-    pub fn convert(&mut self, raw: &RawValue, depth: usize, context: &mut Context, line: Line) -> Result<Value, Fault> {
-        let node = Node::of(raw, context.origin != Origin::File).map_err(|error| describe(&error))?;
-        if self.is_guess {
-            self.admit(&node, depth, context);
-        }
-        let is_guess = self.is_guess;
-        let value = match (&mut self.kind, &node) {
-            (Kind::Json, Node::Null) if !is_guess && context.origin == Origin::File => Some("null".into()),
-            (_, Node::Null) => Some(Value::Null),
-            // A result gives a JSON value as its text.
-            (Kind::Json, Node::Text(text)) if !is_guess && context.origin != Origin::File => Some(json_value(text)?),
-            (Kind::Json, _) if context.origin != Origin::File && raw.get().contains("{\"\\u0000") => {
-                return Err("a Date, Uint8Array or non-finite number is mixed with values of another kind"
-                    .to_string()
-                    .into());
-            }
-            (Kind::Json, _) => Some(json_value(raw.get())?),
-            (Kind::Scalar { column, .. }, Node::Literal(text)) => scalar(column, text, context, line),
-            (Kind::Scalar { column, .. }, Node::Text(text) | Node::Tagged(_, text)) => {
-                scalar(column, text, context, line)
-            }
-            (Kind::Array(element), Node::Array(items)) => {
-                let items: Rc<[Value]> =
-                    items.iter().map(|item| element.convert(item, depth, context, line)).collect::<Result<_, _>>()?;
-                if context.origin != Origin::Parameter && items.iter().any(Value::is_null) {
-                    return Err("an array cannot have a null element".to_string().into());
-                }
-                Some(Value::Array(items))
-            }
-            (Kind::Record { range: Some(range), .. }, Node::Text(text)) => {
-                text::parse_value(range, text.as_bytes(), &Zone::utc()).ok()
-            }
-            (Kind::Record { members, by_key, range }, Node::Object(entries)) => {
-                let mut values = vec![None; members.len()];
-                for (key, item) in entries {
-                    let Some(at) = find_member(members, by_key, key, is_guess, context)? else { continue };
-                    let Member { name, shape } = &mut members[at];
-                    let value = shape.convert(item, depth + 1, context, line).map_err(|mut fault| {
-                        fault.path.push(name.clone());
-                        fault
-                    })?;
-                    values.resize(values.len().max(at + 1), None);
-                    if values[at].replace(value).is_some() {
-                        return Err(format!("the key {} appears twice", shown(key.as_bytes())).into());
-                    }
-                }
-                let values: Rc<[Value]> = values.into_iter().map(Option::unwrap_or_default).collect();
-                let is_backwards =
-                    range.is_some() && matches!(*values, [Value::Int(start), Value::Int(end)] if start >= end);
-                (!is_backwards).then_some(Value::Struct(values))
-            }
-            _ => None,
+    /// JavaScript scalars have types of their own, so their text is not searched for one.
+    fn admit_natural(&mut self, tape: &Tape, ids: &[NodeId], context: &mut Context) {
+        let (mut common, mut is_wide) = match &self.form {
+            Form::Scalar { column, has_wide_integer } => (Some(column.ty().clone()), *has_wide_integer),
+            _ => (None, false),
         };
-        value.ok_or_else(|| {
-            format!("could not read {} as {}", shown(raw.get().as_bytes()), self.ty(&Type::String)).into()
-        })
-    }
-}
-
-fn find_member(
-    members: &mut Vec<Member>,
-    by_key: &mut HashMap<String, usize>,
-    key: &str,
-    is_guess: bool,
-    context: &mut Context,
-) -> Result<Option<usize>, Fault> {
-    if let Some(at) = by_key.get(key) {
-        return Ok(Some(*at));
-    }
-    let at = if is_guess {
-        context.fields_added += 1;
-        if context.fields_added > MOST_COLUMNS {
-            return Err(format!("the records have more than {MOST_COLUMNS} different fields. Give a schema.").into());
-        }
-        let name = Some(column_name(key)).filter(|name| !name.is_empty());
-        members
-            .push(Member { name: name.unwrap_or_else(|| format!("field_{}", members.len())), shape: Shape::guessed() });
-        context.has_changed = true;
-        members.len() - 1
-    } else {
-        let wanted = name_key(key);
-        let is_meant = |(at, member): &(usize, &Member)| match member.name.as_str() {
-            "" => key == format!("_field_{}", at + 1),
-            name => name_key(name) == wanted,
-        };
-        match members.iter().enumerate().find(is_meant) {
-            Some((at, _)) => at,
-            None if context.ignores_unknown => return Ok(None),
-            None => {
-                let key = shown(key.as_bytes());
-                return Err(format!("the schema has no field {key}. Set ignoreUnknownValues to leave it out").into());
+        for id in ids.iter().filter(|id| !tape.node(**id).is_null()) {
+            let own = natural_type(tape, *id, context.origin);
+            let digits = &tape.text[tape.node(*id).range()];
+            is_wide |= own == Type::Int64
+                && digits.len() > 15
+                && text::parse_int(digits).is_some_and(|value| value.unsigned_abs() > 1 << 53);
+            match &common {
+                Some(Type::String) => break,
+                Some(ty) if *ty == own => {}
+                Some(ty) => common = Some(common_type(ty, &own, is_wide)),
+                None => common = Some(own),
             }
         }
-    };
-    by_key.insert(key.into(), at);
-    Ok(Some(at))
-}
-
-fn scalar(column: &mut Column, text: &str, context: &mut Context, line: Line) -> Option<Value> {
-    column.read(text.as_bytes(), &context.spelling, line).or_else(|| {
-        column.widen(text.as_bytes(), &context.spelling, line).then_some(())?;
-        context.has_changed |= std::mem::take(&mut column.has_changed);
-        column.read(text.as_bytes(), &context.spelling, line)
-    })
-}
-
-fn json_value(json: &str) -> Result<Value, Fault> {
-    text::parse_value(&Type::Json, json.as_bytes(), &Zone::utc()).map_err(|error| error.message().to_string().into())
+        match (&mut self.form, common) {
+            (Form::Scalar { column, has_wide_integer }, Some(ty)) if ty == *column.ty() => *has_wide_integer = is_wide,
+            (_, Some(ty)) => {
+                let column = Column::given(&ty, &context.spelling);
+                self.change(Form::Scalar { column, has_wide_integer: is_wide }, context);
+            }
+            (_, None) => {}
+        }
+    }
 }
 
 /// The type that a JavaScript scalar has by itself.
-fn natural_type(node: &Node, origin: Origin) -> Type {
-    match node {
-        Node::Tagged(ty, _) => ty.clone(),
-        Node::Literal("true" | "false") => Type::Bool,
-        Node::Literal(number) if number.contains(['.', 'e']) => Type::Float64,
-        Node::Literal(digits) if digits.parse::<i64>().is_ok() => Type::Int64,
-        Node::Literal(digits) if digits.len() < 30 => Type::Numeric,
-        Node::Literal(_) => Type::BigNumeric,
-        Node::Text(text) if origin == Origin::Objects => match text.as_bytes() {
-            text @ [_, _, _, _, b'-', _, _, b'-', _, _] if text::parse_date(text).is_some() => Type::Date,
-            text @ [_, _, b':', _, _, b':', _, _, ..]
-                if matches!(text.len(), 8 | 15) && text::parse_time(text).is_some() =>
-            {
+fn natural_type(tape: &Tape, id: NodeId, origin: Origin) -> Type {
+    let node = tape.node(id);
+    match (node.kind, &tape.text[node.range()]) {
+        (Kind::Tagged, _) => tape.tag(id).unwrap_or(Type::String),
+        (Kind::Bool, _) => Type::Bool,
+        (Kind::Decimal, _) => Type::Float64,
+        (Kind::Integer, digits) if digits.len() < 19 || text::parse_int(digits).is_some() => Type::Int64,
+        (Kind::Integer, digits) if digits.len() < 30 => Type::Numeric,
+        (Kind::Integer, _) => Type::BigNumeric,
+        (Kind::Text, text) if origin == Origin::Objects => match text {
+            [_, _, _, _, b'-', _, _, b'-', _, _] if text::parse_date(text).is_some() => Type::Date,
+            [_, _, b':', _, _, b':', _, _, ..] if matches!(text.len(), 8 | 15) && text::parse_time(text).is_some() => {
                 Type::Time
             }
-            text if text.get(10) != Some(&b'T') => Type::String,
-            text if matches!(text.len(), 19 | 26) && text::parse_datetime(text).is_some() => Type::DateTime,
+            _ if text.get(10) != Some(&b'T') => Type::String,
+            _ if matches!(text.len(), 19 | 26) && text::parse_datetime(text).is_some() => Type::DateTime,
             [local @ .., b'Z'] if matches!(local.len(), 19 | 23 | 26) && text::parse_datetime(local).is_some() => {
                 Type::Timestamp
             }

@@ -1,6 +1,7 @@
 //! What is known so far about one column of text values: the first reading that fits them all, and whether
 //! they prove its convention or leave it in doubt.
 
+use super::cells::Widened;
 use super::spelling::{Convention, Reading, Spelling};
 use crate::options::{Report, shown};
 use std::rc::Rc;
@@ -93,6 +94,14 @@ impl Column {
             }
         }
         Some(read.value)
+    }
+
+    /// `None` if no reading that is left fits `text`.
+    pub fn read_or_widen(&mut self, text: &[u8], spelling: &Spelling, line: Line) -> Result<Option<Value>, Widened> {
+        match self.read(text, spelling, line) {
+            None if self.widen(text, spelling, line) => Err(Widened),
+            value => Ok(value),
+        }
     }
 
     /// Moves to the next reading that fits `text`, and says whether there was one.
