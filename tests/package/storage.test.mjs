@@ -6,24 +6,8 @@ import { cp, readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { test } from "node:test";
 import { open } from "tabquery";
-import { database, file, folder, ROW_OF_EVERY_TYPE, SELECT_EVERY_TYPE, valuesOf } from "../support/database.mjs";
-
-/** What tests/fixtures/version-1 and its archive hold. */
-async function fill(db) {
-  await db.files.put("gs://bucket/a.csv", file("n\n1\n2\n"));
-  await db.query(`
-    CREATE TABLE every AS ${SELECT_EVERY_TYPE};
-    CREATE TABLE many AS SELECT x, x / 100 AS price, IF(MOD(x, 2) = 0, 'even', NULL) AS kind FROM UNNEST(GENERATE_ARRAY(1, 300)) x;
-    CREATE FUNCTION main.twice(x INT64) AS (2 * x);
-    CREATE EXTERNAL TABLE outside OPTIONS (format = 'CSV', uris = ['gs://bucket/*.csv']);
-    CREATE VIEW doubled AS SELECT main.twice(SUM(n)) AS n FROM main.outside`);
-}
-
-async function assertFilled(db) {
-  assert.deepEqual((await db.query("SELECT * FROM every")).rows(), [ROW_OF_EVERY_TYPE]);
-  assert.deepEqual(await valuesOf(db, "SELECT SUM(x), MAX(price), COUNT(kind) FROM many"), [[45150, 3, 150]]);
-  assert.deepEqual(await valuesOf(db, "SELECT * FROM doubled"), [[6]]);
-}
+import { database, folder, valuesOf } from "../support/database.mjs";
+import { assertFilled, fill } from "../support/stored.mjs";
 
 const node = (script) => ["--input-type=module", "--eval", `import { open } from "tabquery"; ${script}`];
 

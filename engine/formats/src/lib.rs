@@ -7,6 +7,7 @@
 mod arrow;
 mod conform;
 mod csv;
+mod fragile;
 mod json;
 mod names;
 mod options;
@@ -20,6 +21,7 @@ mod writer;
 
 pub use arrow::encode_piece;
 pub use conform::Conformer;
+pub use fragile::set_barrier;
 pub use json::read_parameter;
 pub use names::{MOST_COLUMNS, make_unique, name_key};
 pub use options::{Format, ReadOptions, Report, Wanted};

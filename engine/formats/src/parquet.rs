@@ -1,5 +1,6 @@
 //! Parquet, read a row group at a time. Only the footer and the column chunks that are needed are fetched.
 
+use crate::fragile::{Fragile, contained};
 use crate::reader::Pruner;
 use crate::source::Source;
 use arrow_array::{RecordBatch, RecordBatchOptions};
@@ -10,7 +11,7 @@ use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
 use parquet::arrow::push_decoder::{ParquetPushDecoder, ParquetPushDecoderBuilder};
 use parquet::basic::{Compression, ConvertedType, Type as Physical};
-use parquet::file::metadata::{PageIndexPolicy, ParquetMetaDataPushDecoder, RowGroupMetaData};
+use parquet::file::metadata::{ColumnChunkMetaData, PageIndexPolicy, ParquetMetaDataPushDecoder, RowGroupMetaData};
 use parquet::file::statistics::Statistics;
 use parquet::schema::types::ColumnDescPtr;
 use std::ops::Range;
@@ -37,8 +38,16 @@ async fn fetch(source: &dyn Source, ranges: &[Range<u64>]) -> Result<Vec<Bytes>>
     Ok(pieces)
 }
 
-/// INT96 is read as microseconds in UTC, because nanoseconds end in 2262, and ENUM as text.
-fn retyped(field: &FieldRef, leaves: &mut std::slice::Iter<ColumnDescPtr>) -> FieldRef {
+/// A leaf column, and whether its values are mostly codes into a dictionary.
+type Leaf<'a> = (&'a ColumnDescPtr, bool);
+
+fn is_coded(column: &ColumnChunkMetaData) -> bool {
+    // A string that is written out takes four bytes for its length alone.
+    column.dictionary_page_offset().is_some() && column.uncompressed_size() / 4 < column.num_values()
+}
+
+/// INT96 is read as microseconds in UTC, because nanoseconds end in 2262, and ENUM as text. Coded text stays coded.
+fn retyped(field: &FieldRef, leaves: &mut dyn Iterator<Item = Leaf>) -> FieldRef {
     let data_type = match field.data_type() {
         DataType::Struct(fields) => DataType::Struct(fields.iter().map(|field| retyped(field, leaves)).collect()),
         DataType::List(element) => DataType::List(retyped(element, leaves)),
@@ -46,10 +55,13 @@ fn retyped(field: &FieldRef, leaves: &mut std::slice::Iter<ColumnDescPtr>) -> Fi
         DataType::FixedSizeList(element, length) => DataType::FixedSizeList(retyped(element, leaves), *length),
         DataType::Map(entries, is_sorted) => DataType::Map(retyped(entries, leaves), *is_sorted),
         other => match leaves.next() {
-            Some(leaf) if leaf.physical_type() == Physical::INT96 => {
+            Some((leaf, _)) if leaf.physical_type() == Physical::INT96 => {
                 DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into()))
             }
-            Some(leaf) if leaf.converted_type() == ConvertedType::ENUM => DataType::Utf8,
+            Some((leaf, _)) if leaf.converted_type() == ConvertedType::ENUM => DataType::Utf8,
+            Some((_, true)) if *other == DataType::Utf8 => {
+                DataType::Dictionary(Box::new(DataType::Int32), Box::new(DataType::Utf8))
+            }
             _ => other.clone(),
         },
     };
@@ -65,12 +77,12 @@ pub struct ParquetFile {
 impl ParquetFile {
     pub async fn open(source: Rc<dyn Source>) -> Result<ParquetFile> {
         let decoder = ParquetMetaDataPushDecoder::try_new(source.size().await?).map_err(damaged)?;
-        let mut decoder = decoder.with_page_index_policy(PageIndexPolicy::Skip);
+        let mut decoder = Fragile::new(decoder.with_page_index_policy(PageIndexPolicy::Skip));
         let footer = loop {
-            match decoder.try_decode().map_err(damaged)? {
+            match decoder.run(|decoder| decoder.try_decode()).map_err(damaged)? {
                 DecodeResult::NeedsData(ranges) => {
                     let pieces = fetch(&*source, &ranges).await?;
-                    decoder.push_ranges(ranges, pieces).map_err(damaged)?;
+                    decoder.run(|decoder| decoder.push_ranges(ranges, pieces)).map_err(damaged)?;
                 }
                 DecodeResult::Data(footer) => break Arc::new(footer),
                 DecodeResult::Finished => return Err(damaged("it has no footer")),
@@ -88,11 +100,17 @@ impl ParquetFile {
                 return Err(damaged("a column has a negative offset"));
             }
         }
-        let plain = ArrowReaderMetadata::try_new(footer.clone(), ArrowReaderOptions::new()).map_err(damaged)?;
-        let mut leaves = plain.parquet_schema().columns().iter();
+        let plain =
+            contained(|| ArrowReaderMetadata::try_new(footer.clone(), ArrowReaderOptions::new())).map_err(damaged)?;
+        let are_coded =
+            (0..).map(|at| footer.row_groups().first().and_then(|group| group.columns().get(at)).is_some_and(is_coded));
+        let mut leaves = plain.parquet_schema().columns().iter().zip(are_coded);
         let fields: Fields = plain.schema().fields().iter().map(|field| retyped(field, &mut leaves)).collect();
         let options = ArrowReaderOptions::new().with_schema(Arc::new(Schema::new(fields)));
-        Ok(ParquetFile { metadata: ArrowReaderMetadata::try_new(footer, options).map_err(damaged)?, source })
+        Ok(ParquetFile {
+            metadata: contained(|| ArrowReaderMetadata::try_new(footer, options)).map_err(damaged)?,
+            source,
+        })
     }
 
     pub fn schema(&self) -> &SchemaRef {
@@ -104,7 +122,11 @@ impl ParquetFile {
         let leaves = self.metadata.parquet_schema();
         let leaf = (0..leaves.num_columns()).find(|leaf| leaves.get_column_root_idx(*leaf) == column)?;
         let statistics = group.columns().get(leaf)?.statistics()?;
-        match (self.schema().field(column).data_type(), statistics) {
+        let data_type = match self.schema().field(column).data_type() {
+            DataType::Dictionary(_, values) => values,
+            other => other,
+        };
+        match (data_type, statistics) {
             (DataType::Int8 | DataType::Int16 | DataType::Int32 | DataType::Date32, Statistics::Int32(values)) => {
                 Some((i64::from(*values.min_opt()?).into(), i64::from(*values.max_opt()?).into()))
             }
@@ -127,7 +149,10 @@ impl ParquetFile {
         let projection = ProjectionMask::roots(self.metadata.parquet_schema(), columns.iter().copied());
         let builder = ParquetPushDecoderBuilder::new_with_metadata(self.metadata);
         let builder = builder.with_batch_size(4 * BATCH_ROWS).with_projection(projection).with_row_groups(groups);
-        let decoder = (!columns.is_empty()).then(|| builder.build()).transpose().map_err(damaged)?;
+        let decoder = (!columns.is_empty())
+            .then(|| contained(|| builder.build().map(Fragile::new)))
+            .transpose()
+            .map_err(damaged)?;
         Ok(ParquetReader { source: self.source, decoder, rows_left: rows })
     }
 }
@@ -135,7 +160,7 @@ impl ParquetFile {
 pub struct ParquetReader {
     source: Rc<dyn Source>,
     /// `None` if no column is read. The rows are then counted from the footer.
-    decoder: Option<ParquetPushDecoder>,
+    decoder: Option<Fragile<ParquetPushDecoder>>,
     rows_left: u64,
 }
 
@@ -149,10 +174,10 @@ impl ParquetReader {
             return (rows > 0).then_some(batch).transpose().map_err(damaged);
         };
         loop {
-            match decoder.try_decode().map_err(damaged)? {
+            match decoder.run(|decoder| decoder.try_decode()).map_err(damaged)? {
                 DecodeResult::NeedsData(ranges) => {
                     let pieces = fetch(&*self.source, &ranges).await?;
-                    decoder.push_ranges(ranges, pieces).map_err(damaged)?;
+                    decoder.run(|decoder| decoder.push_ranges(ranges, pieces)).map_err(damaged)?;
                 }
                 DecodeResult::Data(batch) => return Ok(Some(batch)),
                 DecodeResult::Finished => return Ok(None),

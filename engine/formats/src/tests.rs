@@ -131,6 +131,7 @@ fn detection_loses_nothing() {
         ),
         ("a,b\n\"\",\"x\ny\"\n,z", r#"a STRING, b STRING | "", "x\ny" | NULL, "z""#),
         ("x\n(1.5)\n2.5-\n\u{2212}3", "x FLOAT64 | -1.5 | -2.5 | -3.0"),
+        ("n, a, b\n1, x,\"y, z\"\n2, v, w", r#"n INT64, a STRING, b STRING | 1, "x", "y, z" | 2, "v", "w""#),
         ("ok\nTRUE\nfalse", "ok BOOL | true | false"),
     ];
     for (file, table) in cases {
@@ -232,6 +233,52 @@ fn json_nests_and_falls_back_to_the_json_type() {
         "a STRUCT<b ARRAY<FLOAT64>>, c ARRAY<STRUCT<d STRING>>, e JSON, f JSON, h JSON | STRUCT([1.0, 2.5]), \
          [STRUCT(\"x\")], JSON '1', JSON '[[1]]', NULL | NULL, NULL, JSON '{\"g\":2}', NULL, JSON '{}'"
     );
+}
+
+#[test]
+fn json_keys_may_come_in_any_order_and_spelling() {
+    let long = "a_key_that_is_longer_than_one_lane";
+    assert_eq!(
+        detect(format!(
+            r#"{{"{long}_1":1,"b":"\ud83d\ude00"}} {{"{long}_2":2,"\u0062":"\n"}} {{"b":"x","{long}_1":3}}"#
+        )),
+        format!(r#"{long}_1 INT64, b STRING, {long}_2 INT64 | 1, "😀", NULL | NULL, "\n", 2 | 3, "x", NULL"#)
+    );
+}
+
+#[test]
+fn a_bad_json_record_is_skipped_whole_for_its_first_fault() {
+    let schema =
+        fields(&[("key", Type::Int64), ("items", Type::array(Type::structure(fields(&[("n", Type::Int64)]))))]);
+    let lines = [
+        r#"{"items":[{"n":1},{"n":"x"}],"key":"y"}"#,
+        r#"{"key":1,"items":[{"n":2}]}"#,
+        r#"{"key":2,"items":"unclosed}"#,
+        r#"{"key":3,"key":3}"#,
+        r#"{"items":[]}"#,
+        r#"{"key":4,"items":[null]}"#,
+        r#"{"key":5}"#,
+    ];
+    let table = read(lines.join("\n"), json!({"maxBadRecords": 5}), Some(&schema)).unwrap();
+    let faults = [
+        "line 1: field items.n: could not read '\"x\"' as INT64",
+        "line 3: invalid JSON",
+        "line 4: the key 'key' appears twice",
+        "line 5: field key is REQUIRED",
+        "line 6: field items: an array cannot have a null element",
+    ];
+    assert_eq!(table.report.errors.len(), faults.len());
+    table.report.errors.iter().zip(faults).for_each(|(error, fault)| assert!(error.contains(fault), "{error}"));
+    assert!(show(Ok(table)).ends_with("| 1, [STRUCT(2)] | 5, NULL"));
+}
+
+#[test]
+fn parquet_text_that_is_coded_keeps_its_values_and_nulls() {
+    let word = |row: usize| [Value::from("apple"), Value::Null, Value::from("")][row % 3].clone();
+    let rows: Vec<Vec<Value>> = (0..50_000).map(|row| vec![word(row), Value::Array([word(0)].into())]).collect();
+    let fields = fields(&[("word", Type::String), ("words", Type::array(Type::String))]);
+    let table = read(write(&fields, &rows, "parquet", None), json!({}), None).unwrap();
+    assert!(table.fields == fields && table.rows == rows);
 }
 
 fn every_type() -> (Vec<Field>, Vec<Vec<Value>>) {

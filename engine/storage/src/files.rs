@@ -4,7 +4,7 @@ use crate::{Encoded, Segment, Stats};
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
 use tabquery_columns::job::Task;
-use tabquery_columns::{Buffer, Error, Ranges, Result, Strings, memory};
+use tabquery_columns::{Buffer, Data, Error, Ranges, Result, Strings, memory};
 
 const PART_BYTES: usize = 1 << 20;
 
@@ -36,8 +36,8 @@ impl StoredFile {
                 .and_then(|part| part.0.first())
                 .ok_or_else(missing)?;
             let Encoded::Plain(part) = segment.peek(task).await? else { return Err(missing()) };
+            let Data::Bytes(part) = part.data() else { return Err(missing()) };
             let rest = part
-                .strings()
                 .bytes
                 .get((at % PART_BYTES as u64) as usize..)
                 .filter(|rest| !rest.is_empty())

@@ -18,6 +18,19 @@ use wasm_bindgen::prelude::*;
 extern "C" {
     #[wasm_bindgen(js_namespace = performance)]
     fn now() -> f64;
+
+    #[wasm_bindgen(catch, js_namespace = Reflect)]
+    fn apply(work: &mut dyn FnMut(), this: &JsValue, arguments: &Array) -> Result<(), JsValue>;
+}
+
+thread_local!(static IS_BEHIND_BARRIER: Cell<bool> = const { Cell::new(false) });
+
+/// Calls `work` by way of JavaScript, which can catch a trap. Returning from here puts the stack pointer back.
+#[inline(never)]
+fn barrier(work: &mut dyn FnMut()) {
+    IS_BEHIND_BARRIER.set(true);
+    drop(apply(&mut || work(), &JsValue::NULL, &Array::new()));
+    IS_BEHIND_BARRIER.set(false);
 }
 
 #[wasm_bindgen]
@@ -30,7 +43,12 @@ impl Engine {
     #[wasm_bindgen(constructor)]
     pub fn new(settings: &str, sandbox: Function) -> Engine {
         // A panic would otherwise reach the caller as a bare "unreachable".
-        std::panic::set_hook(Box::new(|panic| wasm_bindgen::throw_str(&panic.to_string())));
+        std::panic::set_hook(Box::new(|panic| {
+            if !IS_BEHIND_BARRIER.get() {
+                wasm_bindgen::throw_str(&panic.to_string())
+            }
+        }));
+        tabquery_formats::set_barrier(barrier);
         let latest = Cell::new(0);
         let host = Host {
             stopwatch: Rc::new(now),
@@ -76,8 +94,10 @@ impl Job {
         self.0.job.progress().total as f64
     }
 
-    pub fn step(&mut self, budget_ms: f64) -> Object {
-        match self.0.job.step(budget_ms) {
+    /// Never fails. The `Result` makes it return several values, which keeps V8 from inlining the call: Node 20
+    /// aborts the process when it has to undo the inlining of a call that returns a reference.
+    pub fn step(&mut self, budget_ms: f64) -> Result<Object, JsValue> {
+        Ok(match self.0.job.step(budget_ms) {
             Step::Yield => object("yield", &[]),
             Step::Need(need) => describe(need),
             Step::Done(Ok(reply)) => object("done", &[("reply", reply.into())]),
@@ -86,7 +106,7 @@ impl Job {
                     serde_json::json!({ "reason": error.reason(), "message": error.message(), "span": error.span() });
                 object("failed", &[("failure", failure.to_string().into())])
             }
-        }
+        })
     }
 
     /// Ends a job that failed or is cancelled. If it was profiled, gives its plan so far as JSON.

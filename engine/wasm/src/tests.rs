@@ -15,7 +15,7 @@ fn text(step: &Object, name: &str) -> String {
 fn finish(mut job: Job, mut answer: impl FnMut(&mut Job, &Object)) -> (Vec<String>, Object) {
     let mut needs = Vec::new();
     loop {
-        let step = job.step(10.0);
+        let step = job.step(10.0).unwrap();
         match text(&step, "kind").as_str() {
             "yield" => {}
             "done" | "failed" => return (needs, step),

@@ -109,6 +109,12 @@ fn checked<S: Copy, T: Default>(
     values.iter().enumerate().map(convert).collect()
 }
 
+/// Dates or times that are in the right unit already.
+fn in_range(array: &dyn Array, values: ScalarBuffer<i64>, ty: &Type) -> Result<Data> {
+    let fits = |(row, value): (usize, &i64)| is_in_range(ty, *value) || array.is_null(row);
+    if values.iter().enumerate().all(fits) { Ok(Data::Int(values)) } else { Err(out_of_range(ty)) }
+}
+
 fn strings<'a>(values: impl Iterator<Item = Option<&'a [u8]>>) -> Result<Data> {
     let mut strings = StringsBuilder::default();
     for value in values.map(Option::unwrap_or_default) {
@@ -181,7 +187,8 @@ impl Importer {
             LargeBinary => strings(array.as_binary::<i64>().iter())?,
             BinaryView => strings(array.as_binary_view().iter())?,
             FixedSizeBinary(_) => strings(array.as_fixed_size_binary().iter())?,
-            Date32 => temporal(&widened::<i32>(array), &Some)?,
+            Date32 => in_range(array, widened::<i32>(array).into(), ty)?,
+            Timestamp(TimeUnit::Microsecond, _) => in_range(array, slots(array), ty)?,
             Date64 => temporal(&slots(array), &|millis| Some(millis.div_euclid(MICROS_PER_DAY / 1000)))?,
             Time32(unit) => temporal(&widened::<i32>(array), &|count| self.micros(count, unit))?,
             Time64(unit) | Timestamp(unit, _) => temporal(&slots(array), &|count| self.micros(count, unit))?,
@@ -237,9 +244,13 @@ impl Importer {
     fn dictionary(&self, ty: &Type, array: &dyn Array) -> Result<Vector> {
         let dictionary = array.as_any_dictionary();
         let keys = self.vector(&Type::Int64, dictionary.keys())?;
-        let row_of = |(row, key): (usize, &i64)| if keys.is_null(row) { NO_ROW } else { *key as u32 };
-        let rows: Vec<u32> = keys.natives::<i64>().iter().enumerate().map(row_of).collect();
-        Ok(self.vector(ty, dictionary.values())?.take_or_null(ty, &rows))
+        let values = self.vector(ty, dictionary.values())?;
+        let null_code = values.len() as u32;
+        let mut codes: Vec<u32> = keys.natives::<i64>().iter().map(|key| *key as u32).collect();
+        let Some(nulls) = keys.nulls() else { return Ok(Vector::dictionary(codes, &Rc::new(values.flatten()))) };
+        (!nulls.inner()).set_indices().for_each(|row| codes[row] = null_code);
+        let entries: Vec<u32> = (0..null_code).chain([NO_ROW]).collect();
+        Ok(Vector::dictionary(codes, &Rc::new(values.take_or_null(ty, &entries).flatten())))
     }
 
     fn lists(&self, ty: &Type, offsets: Vec<u32>, elements: &dyn Array) -> Result<Data> {

@@ -3,6 +3,7 @@
 pub mod export;
 pub mod import;
 
+use crate::fragile::{Fragile, contained};
 use crate::source::{PIECE_BYTES, Source};
 use arrow_array::RecordBatch;
 use arrow_buffer::Buffer;
@@ -41,9 +42,9 @@ pub struct IpcReader {
 
 enum Layout {
     /// `waiting` is a batch that was read while looking for the schema.
-    Stream { position: u64, piece: Buffer, decoder: StreamDecoder, waiting: Option<RecordBatch> },
+    Stream { position: u64, piece: Buffer, decoder: Fragile<StreamDecoder>, waiting: Option<RecordBatch> },
     /// Read by its footer, as some writers put the schema nowhere else.
-    File { decoder: FileDecoder, blocks: std::vec::IntoIter<Block> },
+    File { decoder: Fragile<FileDecoder>, blocks: std::vec::IntoIter<Block> },
 }
 
 /// A message with its body.
@@ -66,10 +67,11 @@ async fn open_file(source: &dyn Source) -> Result<(Layout, SchemaRef)> {
     let bytes = source.read(end.checked_sub(length as u64).ok_or_else(cut_off)?, length, false).await?;
     let footer = root_as_footer(&bytes).map_err(damaged)?;
     let schema = footer.schema().ok_or_else(|| damaged("it has no schema"))?;
-    let schema = SchemaRef::new(try_fb_to_schema(schema).map_err(damaged)?);
-    let mut decoder = FileDecoder::new(schema.clone(), footer.version());
+    let schema = SchemaRef::new(contained(|| try_fb_to_schema(schema)).map_err(damaged)?);
+    let mut decoder = Fragile::new(FileDecoder::new(schema.clone(), footer.version()));
     for block in footer.dictionaries().into_iter().flatten() {
-        decoder.read_dictionary(block, &read_block(source, block).await?).map_err(damaged)?;
+        let bytes = read_block(source, block).await?;
+        decoder.run(|decoder| decoder.read_dictionary(block, &bytes)).map_err(damaged)?;
     }
     let blocks: Vec<Block> = footer.recordBatches().into_iter().flatten().copied().collect();
     Ok((Layout::File { decoder, blocks: blocks.into_iter() }, schema))
@@ -84,12 +86,16 @@ impl IpcReader {
         if !head.starts_with(STREAM_MAGIC) {
             return Err(damaged("it has no header"));
         }
-        let layout =
-            Layout::Stream { position: 0, piece: Buffer::default(), decoder: StreamDecoder::new(), waiting: None };
+        let layout = Layout::Stream {
+            position: 0,
+            piece: Buffer::default(),
+            decoder: Fragile::new(StreamDecoder::new()),
+            waiting: None,
+        };
         let mut reader = IpcReader { source, layout };
         let (first, mut schema) = (reader.next().await?, None);
         if let Layout::Stream { decoder, waiting, .. } = &mut reader.layout {
-            (*waiting, schema) = (first, decoder.schema());
+            (*waiting, schema) = (first, decoder.run(|decoder| Result::<_>::Ok(decoder.schema())).map_err(damaged)?);
         }
         Ok((reader, schema.ok_or_else(|| damaged("it has no schema"))?))
     }
@@ -98,7 +104,8 @@ impl IpcReader {
         match &mut self.layout {
             Layout::File { decoder, blocks } => match blocks.next() {
                 Some(block) => {
-                    decoder.read_record_batch(&block, &read_block(&*self.source, &block).await?).map_err(damaged)
+                    let bytes = read_block(&*self.source, &block).await?;
+                    decoder.run(|decoder| decoder.read_record_batch(&block, &bytes)).map_err(damaged)
                 }
                 None => Ok(None),
             },
@@ -112,9 +119,15 @@ impl IpcReader {
                         *position += piece.len() as u64;
                     }
                     if piece.is_empty() {
-                        return decoder.finish().map(|()| None).map_err(|_| damaged("it ends too early"));
+                        return decoder
+                            .run(StreamDecoder::finish)
+                            .map(|()| None)
+                            .map_err(|_| damaged("it ends too early"));
                     }
-                    batch = decoder.decode(piece).map_err(damaged)?;
+                    let mut rest = std::mem::take(piece);
+                    (batch, *piece) = decoder
+                        .run(move |decoder| decoder.decode(&mut rest).map(|batch| (batch, rest)))
+                        .map_err(damaged)?;
                 }
                 Ok(batch)
             }

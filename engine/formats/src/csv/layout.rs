@@ -95,10 +95,10 @@ pub fn find_dialect(text: &[u8], is_last: bool, options: &ReadOptions) -> Result
             && (rows.iter().rev().take_while(|row| row.count > 1).count() >= rows.len().min(2)
                 || 2 * score > rows.len());
         if is_common && score > best.0 {
-            let is_padding = |range: std::ops::Range<usize>| range.is_empty() || text[range.start] == b' ';
+            let later_fields = || data().flat_map(|row| ranges(*row).skip(1)).filter(|range| !range.is_empty());
             dialect.is_padded = delimiter != b' '
-                && data().all(|row| ranges(*row).skip(1).all(is_padding))
-                && data().any(|row| ranges(*row).skip(1).any(|range| range.len() > 1));
+                && later_fields().all(|range| text[range.start] == b' ' || Some(text[range.start]) == quote)
+                && later_fields().any(|range| text[range.start] == b' ' && range.len() > 1);
             best = (score, dialect);
         }
     }

@@ -67,11 +67,16 @@ impl Cells for JsonCells<'_> {
                     end = copy_range(&mut bytes, end, self.tape.text, node.range());
                 }
                 Kind::Missing | Kind::Null => null_rows.push(row as u32),
-                _ => match self.tape.scalar(*id) {
-                    Ok(Some(text)) => end = copy_range(&mut bytes, end, &text, 0..text.len()),
-                    Ok(None) => misfits.push(Misfit { row, fault: mismatch(self.tape, *id, &Type::String) }),
-                    Err(fault) => misfits.push(Misfit { row, fault }),
-                },
+                Kind::Escaped | Kind::Tagged => {
+                    let inner = self.tape.node(id + NodeId::from(node.kind == Kind::Tagged)).range();
+                    match self.tape.unescape(inner, &mut bytes, end) {
+                        Ok(written) => end = written,
+                        Err(fault) => misfits.push(Misfit { row, fault }),
+                    }
+                }
+                Kind::Array | Kind::Object => {
+                    misfits.push(Misfit { row, fault: mismatch(self.tape, *id, &Type::String) })
+                }
             }
             *offset = end as u32;
         }

@@ -8,6 +8,7 @@ use super::tape::{Kind, MISSING, NodeId, Tape};
 use crate::options::shown;
 use crate::text::Window;
 use crate::text::cells::{nulls_at, read_column};
+use std::borrow::Cow;
 use tabquery_columns::{Builder, Data, Lists, NullBuffer, Result, Type, Value, Vector, memory};
 use tabquery_functions::{Zone, text};
 
@@ -158,7 +159,7 @@ impl Reading<'_> {
             Kind::Null if is_file && !is_guess => raw.into(),
             Kind::Missing | Kind::Null => return Ok(Value::Null),
             // A result gives a JSON value as its text.
-            Kind::Text | Kind::Escaped if !is_file && !is_guess => self.tape.unescaped(node.range())?,
+            Kind::Text | Kind::Escaped if !is_file && !is_guess => Cow::from(self.tape.unescaped(node.range())?),
             _ if !is_file && memchr::memmem::find(raw, b"{\"\\u0000").is_some() => {
                 return Err("a Date, Uint8Array or non-finite number is mixed with values of another kind".into());
             }

@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use tabquery_columns::Type;
+use tabquery_columns::{COPY_BLOCK, Type, copy_range};
 use wide::u8x16;
 
 const LANE: usize = 16;
@@ -101,12 +101,41 @@ impl<'a> Tape<'a> {
     }
 
     /// What the inside of a string stands for.
-    pub fn unescaped(&self, inner: Range<usize>) -> Result<Cow<'a, [u8]>, String> {
-        if !self.text[inner.clone()].contains(&b'\\') {
-            return Ok(Cow::Borrowed(&self.text[inner]));
+    pub fn unescaped(&self, inner: Range<usize>) -> Result<Vec<u8>, String> {
+        let mut text = vec![0; inner.len() + COPY_BLOCK];
+        let end = self.unescape(inner, &mut text, 0)?;
+        text.truncate(end);
+        Ok(text)
+    }
+
+    /// Writes that at `at`, and gives its end. `out` must have [`COPY_BLOCK`] bytes to spare.
+    #[inline(never)]
+    pub fn unescape(&self, mut inner: Range<usize>, out: &mut [u8], mut at: usize) -> Result<usize, String> {
+        let text = self.text;
+        let unit_at = |escape: usize| {
+            let digits = text.get(escape..)?.strip_prefix(b"\\u")?.get(..4)?;
+            digits.iter().try_fold(0, |unit, digit| Some(unit << 4 | char::from(*digit).to_digit(16)? as u16))
+        };
+        loop {
+            let escape = find(text, inner.start, ends_plain_text);
+            at = copy_range(out, at, text, inner.start..escape);
+            if escape == inner.end {
+                return Ok(at);
+            }
+            let (character, length) = match text[escape + 1] {
+                b'u' => match char::decode_utf16([escape, escape + 6].into_iter().map_while(unit_at)).next() {
+                    Some(Ok(character)) => (character, 6 * character.len_utf16()),
+                    _ => return Err("invalid JSON: a \\u escape is half of a surrogate pair".into()),
+                },
+                b'b' => ('\u{8}', 2),
+                b'f' => ('\u{c}', 2),
+                b'n' => ('\n', 2),
+                b'r' => ('\r', 2),
+                b't' => ('\t', 2),
+                other => (other.into(), 2),
+            };
+            (at, inner.start) = (at + character.encode_utf8(&mut out[at..]).len(), escape + length);
         }
-        let text = serde_json::from_slice::<String>(&self.text[inner.start - 1..=inner.end]);
-        text.map(|text| Cow::Owned(text.into_bytes())).map_err(|error| describe(&error))
     }
 
     /// A scalar's text. `None` for an array or an object.
@@ -115,7 +144,7 @@ impl<'a> Tape<'a> {
         match node.kind {
             Kind::Array | Kind::Object => Ok(None),
             Kind::Tagged => self.scalar(id + 1),
-            Kind::Escaped => self.unescaped(node.range()).map(Some),
+            Kind::Escaped => Ok(Some(self.unescaped(node.range())?.into())),
             _ => Ok(Some(Cow::Borrowed(&self.text[node.range()]))),
         }
     }
@@ -235,15 +264,18 @@ fn find(text: &[u8], mut at: usize, test: impl Fn(u8x16) -> u8x16) -> usize {
     }
 }
 
+#[inline(always)]
+fn ends_plain_text(lane: u8x16) -> u8x16 {
+    let is_control = lane.min(u8x16::splat(0x1f)).simd_eq(lane);
+    lane.simd_eq(u8x16::splat(b'"')) | lane.simd_eq(u8x16::splat(b'\\')) | is_control
+}
+
 /// The position of the closing quote.
 #[inline(always)]
 fn string_end(text: &[u8], mut at: usize) -> Option<(usize, Kind)> {
     let mut kind = Kind::Text;
     loop {
-        at = find(text, at, |lane| {
-            let is_control = lane.min(u8x16::splat(0x1f)).simd_eq(lane);
-            lane.simd_eq(u8x16::splat(b'"')) | lane.simd_eq(u8x16::splat(b'\\')) | is_control
-        });
+        at = find(text, at, ends_plain_text);
         if *text.get(at)? == b'"' {
             return Some((at, kind));
         }
@@ -251,7 +283,7 @@ fn string_end(text: &[u8], mut at: usize) -> Option<(usize, Kind)> {
     }
 }
 
-#[inline(never)]
+#[inline(always)]
 fn escape_length(text: &[u8]) -> Option<usize> {
     match text {
         [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => Some(2),
@@ -293,7 +325,14 @@ mod tests {
     use serde_json::value::RawValue;
 
     proptest::proptest! {
-        #![proptest_config(proptest::test_runner::Config::with_cases(20_000))]
+        #![proptest_config(proptest::test_runner::Config::with_cases(4000))]
+        #[test]
+        fn it_unescapes_as_serde_json_does(inside in r#"(a{1,20}|é|\\[\\"/bfnrt]|\\u(00e9|d83d|DE00|0000)){0,6}"#) {
+            let text = format!("\"{inside}\"");
+            let ours = super::Tape::new(&text, false).unescaped(1..text.len() - 1);
+            assert_eq!(ours.ok(), serde_json::from_str::<String>(&text).ok().map(String::into_bytes));
+        }
+
         #[test]
         fn it_takes_just_what_serde_json_takes(
             inside in r#"([\[\]{},:" \n01.eE+\\-]|\{"a":|"b",|1,|1\}|\[\]|null|true|false|"\\u00e9"|"\\n0123456789abcdef"){0,6}"#

@@ -139,7 +139,7 @@ impl Encoder {
 
 pub struct Decoder<'a>(pub &'a [u8]);
 
-fn ensure(holds: bool) -> Result<()> {
+pub fn ensure(holds: bool) -> Result<()> {
     if holds { Ok(()) } else { Err(damaged("its contents contradict each other")) }
 }
 
@@ -229,6 +229,7 @@ impl<'a> Decoder<'a> {
                     1 => Meaning::Numeric,
                     _ => Meaning::Float { divisor: f64::from_bits(divisor as u64) },
                 };
+                ensure((0..=i32::MAX.into()).contains(&max_code) && step != 0)?;
                 let (max_code, has_nulls) = (max_code as u32, has_nulls == 1);
                 let codes = self.codes(u64::from(max_code) + 1 + u64::from(has_nulls))?;
                 Encoded::Packed(Packed { codes, base, step, max_code, has_nulls, meaning })
@@ -258,7 +259,10 @@ impl<'a> Decoder<'a> {
     pub fn stats(&mut self, depth: usize) -> Result<Stats> {
         let (nulls, min, max, bytes) = (self.number()? as usize, self.bound()?, self.bound()?, self.number()?);
         let registers = self.slice::<u8>()?.to_vec();
-        ensure(depth < MOST_DEPTH && (registers.is_empty() || registers.len().is_power_of_two()))?;
+        ensure(
+            depth < MOST_DEPTH
+                && (registers.is_empty() || (registers.len() >= 16 && registers.len().is_power_of_two())),
+        )?;
         let sketch = (!registers.is_empty()).then_some(Sketch { registers });
         let children = (0..self.number()?).map(|_| self.stats(depth + 1)).collect::<Result<_>>()?;
         Ok(Stats { nulls, min, max, bytes, sketch, children })

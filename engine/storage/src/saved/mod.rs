@@ -5,6 +5,7 @@
 //! never change, so replacing the manifest is the whole of a commit.
 
 mod archive;
+mod check;
 mod codec;
 pub(crate) mod links;
 #[cfg(test)]
@@ -18,6 +19,7 @@ use crate::{Catalog, Encoded, Segment};
 use codec::{Decoder, Encoder};
 use links::Links;
 use serde::{Deserialize, Serialize};
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::ops::Range;
@@ -46,6 +48,8 @@ pub(crate) struct Place {
     blob: Rc<Blob>,
     ordinal: usize,
     extent: Extent,
+    /// What the catalog that was read uses it as.
+    roles: RefCell<Vec<check::Role>>,
 }
 
 #[derive(Clone, Debug)]
@@ -59,6 +63,10 @@ fn verified(bytes: &[u8], checksum: u32) -> Result<&[u8]> {
 }
 
 impl Place {
+    fn new(blob: &Rc<Blob>, ordinal: usize, extent: Extent) -> Place {
+        Place { blob: blob.clone(), ordinal, extent, roles: RefCell::default() }
+    }
+
     pub fn bytes(&self) -> u64 {
         self.extent.range.end.saturating_sub(self.extent.range.start)
     }
@@ -72,7 +80,9 @@ impl Place {
     }
 
     pub async fn read(&self, task: &Task) -> Result<Encoded> {
-        Decoder(&self.fetch(task).await?).encoded(0)
+        let data = Decoder(&self.fetch(task).await?).encoded(0)?;
+        codec::ensure(self.roles.borrow().iter().all(|role| check::fits(&data, &role.ty, role.rows)))?;
+        Ok(data)
     }
 }
 
@@ -115,7 +125,8 @@ impl Manifest {
 
     fn catalog(&self, segments: BTreeMap<u64, Vec<Rc<Segment>>>) -> Result<Catalog> {
         let links = Links { segments, ..Links::default() };
-        links.during(|| serde_json::from_str(self.catalog.get())).0.map_err(damaged)
+        let catalog = links.during(|| serde_json::from_str(self.catalog.get())).0.map_err(damaged)?;
+        check::check_catalog(&catalog).map(|()| catalog)
     }
 }
 

@@ -38,9 +38,8 @@ impl Vault {
             let index = Rc::new(Blob { id: *id, index: None });
             for (id, entries) in read_index(&bytes, *checksum)? {
                 let blob = Rc::new(Blob { id, index: Some((index.clone(), *checksum)) });
-                let segment = |(ordinal, (stats, extent))| {
-                    Rc::new(Segment::at(stats, Place { blob: blob.clone(), ordinal, extent }))
-                };
+                let segment =
+                    |(ordinal, (stats, extent))| Rc::new(Segment::at(stats, Place::new(&blob, ordinal, extent)));
                 segments.insert(id, entries.into_iter().enumerate().map(segment).collect());
             }
         }
@@ -96,7 +95,7 @@ impl Vault {
             new_blobs.iter().zip(extents.into_values()).zip(draft.links.segments.values())
         {
             for (ordinal, (segment, extent)) in segments.iter().zip(extents).enumerate() {
-                segment.place.get_or_init(|| Place { blob: blob.clone(), ordinal, extent });
+                segment.place.get_or_init(|| Place::new(blob, ordinal, extent));
             }
         }
         self.committed.replace(draft.links.used.into_values().chain(new_blobs).collect());
