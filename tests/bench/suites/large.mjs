@@ -9,12 +9,20 @@ const atMost = (value, limit, unit) => [`at most ${limit} ${unit}`, value > limi
 
 /** The size of the worker's WebAssembly memory, which never shrinks, and so is the most that it has needed. */
 async function wasmMegabytes(page) {
-  const { breakdown } = await page.evaluate(() => performance.measureUserAgentSpecificMemory());
-  const inWorkers = breakdown.filter(({ attribution }) => attribution[0]?.scope === "DedicatedWorkerGlobalScope");
-  return Math.round(inWorkers.reduce((sum, { bytes }) => sum + bytes, 0) / MB);
+  return Math.round((await page.workers()[0].evaluate(() => self.latestInstance.exports.memory.buffer.byteLength)) / MB);
+}
+
+/** Runs in the page. The package keeps its engine private, so the worker is made to note what it instantiates. */
+function exposeInstances() {
+  const createObjectURL = URL.createObjectURL;
+  const noting = `WebAssembly.Instance = new Proxy(WebAssembly.Instance, {
+    construct: (Instance, given) => (self.latestInstance = new Instance(...given)) });`;
+  URL.createObjectURL = (source) => createObjectURL(new Blob([noting, source], { type: source.type }));
 }
 
 async function inMemory({ report, runs }, { tables, queries }, call, page) {
+  await page.evaluate(exposeInstances);
+  await call("open", ["tabquery"]);
   const lineitem = tables.at(-1);
   await loadAll(call, [lineitem]);
   const [file, afterLoad] = [Math.round(statSync(lineitem.path).size / MB), await wasmMegabytes(page)];
@@ -41,10 +49,10 @@ async function inMemory({ report, runs }, { tables, queries }, call, page) {
 
 export async function large(settings) {
   const data = await tpch(1);
-  const alone = { ...settings, engines: ["tabquery"] };
+  const alone = { ...settings, engines: [] };
   settings.report.start("Scale factor 1, Tabquery alone");
   await withEngines(alone, data.tables, (call, page) => inMemory(settings, data, call, page));
-  await withEngines({ ...settings, engines: [] }, data.tables, async (call, page) => {
+  await withEngines(alone, data.tables, async (call, page) => {
     await call("openStored");
     await loadAll(call, data.tables);
     await page.reload();
