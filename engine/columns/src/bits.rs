@@ -85,6 +85,9 @@ static POSITIONS: [[u32; 8]; 256] = {
 /// The positions of the set bits, ascending.
 pub fn rows(bits: &BooleanBuffer) -> Vec<u32> {
     let count = bits.count_set_bits();
+    if count == bits.len() {
+        return (0..count as u32).collect();
+    }
     let mut rows = vec![0u32; count + 8];
     let (mut found, mut base) = (0, 0u32);
     let sparse = count * 24 < bits.len();

@@ -23,7 +23,7 @@ pub use batch::{BATCH_ROWS, Batch};
 pub use builder::Builder;
 pub use error::{Error, Reason, Result, Span};
 pub use faults::Faults;
-pub use ranges::{COPY_BLOCK, Lists, Ranges, Strings, StringsBuilder, append_range, copy_range, gather};
+pub use ranges::{COPY_BLOCK, Lists, Ranges, Strings, StringsBuilder, append_range, copy_range, gather, places_of};
 pub use select::NO_ROW;
 pub use stream::{Emitter, Stream};
 pub use types::{Field, Type};

@@ -111,13 +111,26 @@ impl Strings {
 
     /// The first row of the least value, for `Less`, or of the greatest. There must be a row.
     pub fn extreme_row(&self, wanted: Ordering) -> usize {
-        let (bytes, mut best) = (self.bytes.as_slice(), (0, self.ranges.get(0)));
+        let flip = u8x16::splat(if wanted == Ordering::Less { 0 } else { u8::MAX });
+        let bytes = self.bytes.as_slice();
+        let start_of =
+            |range: &Range<usize>| bytes[range.start..].first_chunk().map(|start| u8x16::from_array(*start) ^ flip);
+        let (mut best_row, mut best) = (0, self.ranges.get(0));
+        let mut best_start = start_of(&best);
         for (row, range) in self.ranges.iter().enumerate() {
-            if order_ranges(bytes, range.clone(), best.1.clone()) == wanted {
-                best = (row, range);
+            // Most rows lose within their first sixteen bytes.
+            if let (Some(own), Some(other)) = (start_of(&range), best_start) {
+                let differs =
+                    !own.simd_eq(other).to_bitmask() & ((1 << (range.end - range.start).min(best.len()).min(16)) - 1);
+                if differs & differs.wrapping_neg() & own.max(other).simd_eq(own).to_bitmask() != 0 {
+                    continue;
+                }
+            }
+            if order_ranges(bytes, range.clone(), best.clone()) == wanted {
+                (best_row, best_start, best) = (row, start_of(&range), range);
             }
         }
-        best.0
+        best_row
     }
 }
 
@@ -231,7 +244,7 @@ pub const COPY_BLOCK: usize = 64;
 
 /// Appends `source[range]`. In wasm a copy of unknown length is a call out of the module, which
 /// costs more than copying a fixed block and cutting off the excess.
-#[inline]
+#[inline(always)]
 pub fn append_range(out: &mut Vec<u8>, source: &[u8], range: Range<usize>) {
     let length = range.end - range.start;
     let end = out.len() + length;
@@ -259,4 +272,13 @@ pub fn copy_range(out: &mut [u8], at: usize, source: &[u8], range: Range<usize>)
         _ => out[at..at + length].copy_from_slice(&source[range]),
     }
     at + length
+}
+
+/// A bit for each byte of `block` that is `byte`.
+#[inline(always)]
+pub fn places_of(byte: u8, block: &[u8; COPY_BLOCK]) -> u64 {
+    let lanes = block.as_chunks::<16>().0;
+    let lane =
+        |at: usize| u64::from(u8x16::from_array(lanes[at]).simd_eq(u8x16::splat(byte)).to_bitmask()) << (16 * at);
+    lane(0) | lane(1) | lane(2) | lane(3)
 }

@@ -11,7 +11,16 @@ use std::rc::Rc;
 pub const NO_ROW: u32 = u32::MAX;
 
 pub(crate) fn take_nulls(nulls: Option<&NullBuffer>, rows: &[u32]) -> Option<NullBuffer> {
-    Some(NullBuffer::new(bits::take(nulls?.inner(), rows))).filter(|nulls| nulls.null_count() > 0)
+    let nulls = nulls?;
+    // A dictionary, or a join's table, has one NULL as a rule, and rows can be compared with that many at once.
+    let only_null = (nulls.null_count() == 1).then(|| nulls.len().checked_sub(1).filter(|last| nulls.is_null(*last)));
+    let is_small = nulls.null_count() == 1 && nulls.len() <= 8 * rows.len();
+    let only_null = only_null.flatten().or_else(|| is_small.then(|| (!nulls.inner()).set_indices().next())?);
+    let valid = match only_null {
+        Some(null) => bits::collect(rows, |row| row != null as u32),
+        None => bits::take(nulls.inner(), rows),
+    };
+    Some(NullBuffer::new(valid)).filter(|nulls| nulls.null_count() > 0)
 }
 
 impl Vector {

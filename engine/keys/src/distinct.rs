@@ -30,6 +30,13 @@ impl DistinctCounter {
         }
     }
 
+    pub fn add_all(&mut self, hashes: &[u64]) {
+        match &mut self.sketch {
+            Some(sketch) => sketch.add_all(hashes),
+            None => hashes.iter().for_each(|hash| self.add(*hash)),
+        }
+    }
+
     fn add_exactly(&mut self, hash: u64) {
         self.exact.entry(hash, |known| *known == hash, |known| *known).or_insert(hash);
         if self.exact.len() * size_of::<u64>() > 1 << self.precision {

@@ -3,7 +3,7 @@
 
 use crate::hash::GOLDEN;
 use crate::slots::Slots;
-use tabquery_columns::{NO_ROW, Result, memory};
+use tabquery_columns::{NO_ROW, Result, bits, memory};
 
 #[derive(Default)]
 pub(crate) struct IntTable {
@@ -65,22 +65,21 @@ impl IntTable {
 
     /// Stops at the first key outside the array.
     fn insert_direct(&mut self, keys: &[i64], ids: &mut [u32]) -> usize {
+        const RUN: usize = 256;
         let mut done = 0;
-        loop {
+        while done < keys.len() {
             done += known_prefix(&self.direct, self.base, &keys[done..], &mut ids[done..]);
             // New keys come in runs, so stay with the slower loop for a while.
-            for (key, id) in keys[done..].iter().zip(&mut ids[done..]).take(64) {
-                let Some(slot) = offset(*key, self.base).and_then(|at| self.direct.get_mut(at)) else { return done };
-                if *slot == NO_ROW {
-                    *slot = self.keys.len() as u32;
-                    self.keys.push(*key);
-                }
-                (*id, done) = (*slot, done + 1);
-            }
-            if done == keys.len() {
-                return done;
+            let (run, count) = (&keys[done..keys.len().min(done + RUN)], self.keys.len());
+            self.keys.resize(count + run.len(), 0);
+            let (fitted, count) = add_direct(&mut self.direct, self.base, run, &mut ids[done..], &mut self.keys, count);
+            self.keys.truncate(count);
+            done += fitted;
+            if fitted < run.len() {
+                break;
             }
         }
+        done
     }
 
     /// Stops once the table is full.
@@ -88,31 +87,38 @@ impl IntTable {
         if self.hashed.capacity() == 0 {
             return 0;
         }
-        let (hashes, mut count) = (self.hashes(keys), self.keys.len());
+        let (found, missed) = self.guess(keys);
+        ids.copy_from_slice(&found);
         // Room for every new key keeps calls, which cost registers, out of the loop.
-        self.keys.resize((count + keys.len()).min(self.hashed.capacity()).max(count), 0);
-        let (known, mut slots, mut done) = (self.keys.as_mut_slice(), std::mem::take(&mut self.hashed), 0);
-        for ((key, hash), id) in keys.iter().zip(hashes).zip(ids) {
-            *id = match slots.probe(hash, |id| known.get(id as usize) == Some(key)) {
+        let mut count = self.keys.len();
+        self.keys.resize((count + missed.len()).min(self.hashed.capacity()).max(count), 0);
+        let (known, mut slots, mut done) = (self.keys.as_mut_slice(), std::mem::take(&mut self.hashed), keys.len());
+        for row in missed.into_iter().map(|row| row as usize) {
+            let (key, hash) = (keys[row], hash(keys[row]));
+            ids[row] = match slots.probe(hash, |id| known.get(id as usize) == Some(&key)) {
                 Ok(id) => id,
-                Err(_) if count == known.len() => break,
+                Err(_) if count == known.len() => {
+                    done = row;
+                    break;
+                }
                 Err(vacancy) => {
                     slots.fill(vacancy, hash, count as u32);
-                    (known[count], count) = (*key, count + 1);
+                    (known[count], count) = (key, count + 1);
                     count as u32 - 1
                 }
             };
-            done += 1;
         }
         self.keys.truncate(count);
         self.hashed = slots;
         done
     }
 
-    fn hashes(&self, keys: &[i64]) -> Vec<u32> {
-        let hashes: Vec<u32> = keys.iter().map(|key| hash(*key)).collect();
-        self.hashed.warm(&hashes);
-        hashes
+    /// The ids of most keys that are present, and the rows of all others.
+    fn guess(&self, keys: &[i64]) -> (Vec<u32>, Vec<u32>) {
+        let mut ids = self.hashed.guesses(&keys.iter().map(|key| hash(*key)).collect::<Vec<_>>());
+        confirm(&self.keys, keys, &mut ids);
+        let missed = bits::rows(&bits::collect(&ids, |id| id == NO_ROW));
+        (ids, missed)
     }
 
     pub fn find(&self, keys: &[i64]) -> Vec<u32> {
@@ -120,15 +126,17 @@ impl IntTable {
             let slot = |key: &i64| self.direct.get(offset(*key, self.base)?).copied();
             return keys.iter().map(|key| slot(key).unwrap_or(NO_ROW)).collect();
         }
-        let mut ids = self.hashes(keys);
-        find_hashed(&self.hashed, &self.keys, keys, &mut ids);
+        let (mut ids, missed) = self.guess(keys);
+        for (row, key) in missed.into_iter().map(|row| (row as usize, keys[row as usize])) {
+            ids[row] = self.hashed.probe(hash(key), |id| self.keys.get(id as usize) == Some(&key)).unwrap_or(NO_ROW);
+        }
         ids
     }
 
     /// Replaces every key, keeping its id. `rewrite` must keep distinct keys distinct.
     pub fn rekey(&mut self, rewrite: impl Fn(i64) -> i64) -> Result<()> {
         self.keys.iter_mut().for_each(|key| *key = rewrite(*key));
-        self.rebuild(&[])
+        if self.keys.is_empty() { Ok(()) } else { self.rebuild(&[]) }
     }
 
     /// Lays the table out afresh, with room for the first of `coming` at least.
@@ -173,10 +181,31 @@ fn known_prefix(direct: &[u32], base: i64, keys: &[i64], ids: &mut [u32]) -> usi
     keys.iter().zip(ids).position(look_up).unwrap_or(keys.len())
 }
 
-/// Replaces each hash by an id.
+/// Numbers keys up to the first outside the array, with no branch on whether one is new. `known` has `count` keys
+/// and room for the rest. Gives how many fitted, and the new count.
 #[inline(never)]
-fn find_hashed(slots: &Slots, known: &[i64], keys: &[i64], hashes: &mut [u32]) {
-    for (key, hash) in keys.iter().zip(hashes) {
-        *hash = slots.probe(*hash, |id| known.get(id as usize) == Some(key)).unwrap_or(NO_ROW);
+fn add_direct(
+    direct: &mut [u32],
+    base: i64,
+    keys: &[i64],
+    ids: &mut [u32],
+    known: &mut [i64],
+    mut count: usize,
+) -> (usize, usize) {
+    for (done, (key, id)) in keys.iter().zip(ids).enumerate() {
+        let Some(slot) = offset(*key, base).and_then(|at| direct.get_mut(at)) else { return (done, count) };
+        (*id, known[count]) = ((*slot).min(count as u32), *key);
+        count += usize::from(*slot == NO_ROW);
+        *slot = *id;
+    }
+    (keys.len(), count)
+}
+
+/// Sets the ids that are not their keys' to [`NO_ROW`].
+#[inline(never)]
+fn confirm(known: &[i64], keys: &[i64], ids: &mut [u32]) {
+    let Some(last) = known.len().checked_sub(1) else { return };
+    for (key, id) in keys.iter().zip(ids) {
+        *id |= u32::from(known[last.min(*id as usize)] != *key).wrapping_neg();
     }
 }

@@ -88,7 +88,10 @@ impl Ranking {
 
     fn admit(&mut self, batch: Batch, groups: &[u32], words: &[u64]) {
         let cutoffs = self.cutoffs.as_slice();
-        let rows = bits::rows(&bits::collect_pairs(words, groups, |word, group| word <= cutoffs[group as usize]));
+        let rows = bits::rows(&match *cutoffs {
+            [only] => bits::collect(words, |word| word <= only),
+            _ => bits::collect_pairs(words, groups, |word, group| word <= cutoffs[group as usize]),
+        });
         if !rows.is_empty() {
             self.groups.extend(gather(groups, &rows));
             self.batches.push(batch.select(&rows));
@@ -138,6 +141,7 @@ impl Ranking {
             Data::Numeric(wide) => {
                 words.extend(wide.iter().map(|value| (*value).clamp(i64::MIN.into(), i64::MAX.into()) as u64 ^ 1 << 63))
             }
+            Data::Int(ints) => words.extend(ints.iter().map(|value| *value as u64 ^ 1 << 63)),
             _ => Words(&values).read(&(0..batch.rows as u32).collect::<Vec<_>>(), 0, &mut words),
         }
         if direction.descending {

@@ -18,10 +18,17 @@ impl Sketch {
 
     #[inline]
     pub fn add(&mut self, hash: u64) {
-        let precision = self.precision();
-        let rank = (hash << precision | 1 << (precision - 1)).leading_zeros() as u8 + 1;
-        let register = &mut self.registers[(hash >> (64 - precision)) as usize];
-        *register = rank.max(*register);
+        self.add_all(&[hash]);
+    }
+
+    #[inline]
+    pub fn add_all(&mut self, hashes: &[u64]) {
+        let (precision, registers) = (self.precision(), self.registers.as_mut_slice());
+        for hash in hashes {
+            let rank = (hash << precision | 1 << (precision - 1)).leading_zeros() as u8 + 1;
+            let register = &mut registers[(hash >> (64 - precision)) as usize];
+            *register = rank.max(*register);
+        }
     }
 
     /// Adds what `other` saw. The result has the lower of the two precisions.

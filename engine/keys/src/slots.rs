@@ -54,6 +54,21 @@ impl Slots {
         }
     }
 
+    /// For each hash, the first id in its home bucket that may be its key, or `NO_ROW`. Nearly every key that is
+    /// present is found so, without a branch.
+    #[inline(never)]
+    pub fn guesses(&self, hashes: &[u32]) -> Vec<u32> {
+        self.warm(hashes);
+        let (id_bits, id_mask) = (self.id_bits, (1 << self.id_bits) - 1);
+        let guess = |hash: &u32| {
+            let (bucket, tag) = (&self.buckets[self.home(*hash)], (hash << id_bits) as i32);
+            let tagged = (i32x4::from(*bucket) & i32x4::splat(!id_mask)).simd_eq(i32x4::splat(tag)).to_bitmask();
+            let slot = bucket[tagged.trailing_zeros() as usize % BUCKET];
+            ((slot & id_mask & -i32::from(tagged != 0)) as u32).wrapping_sub(1)
+        };
+        hashes.iter().map(guess).collect()
+    }
+
     /// The id for which `is_key` holds, or where to put one. The capacity must not be 0.
     #[inline(always)]
     pub fn probe(&self, hash: u32, is_key: impl Fn(u32) -> bool) -> Result<u32, Vacancy> {

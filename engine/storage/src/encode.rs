@@ -55,9 +55,9 @@ fn encode_struct(ty: &Type, flat: &Vector, stats: &mut Stats) -> Result<Encoded>
     Ok(Encoded::Struct { nulls: flat.nulls().cloned(), fields })
 }
 
-fn sketch_of(hashes: impl IntoIterator<Item = u64>) -> Option<Sketch> {
+fn sketch_of(hashes: &[u64]) -> Option<Sketch> {
     let mut sketch = Sketch::new(SKETCH_PRECISION);
-    hashes.into_iter().for_each(|hash| sketch.add(hash));
+    sketch.add_all(hashes);
     Some(sketch)
 }
 
@@ -79,7 +79,7 @@ fn encode_strings(ty: &Type, values: &Vector, stats: &mut Stats) -> Result<Encod
 /// The bounds and the sketch of a column of strings, from its dictionary, which has a value besides NULL.
 pub(crate) fn entry_stats(entries: &Vector) -> Stats {
     let present = entries.without_nulls();
-    let mut stats = Stats { sketch: sketch_of(hash_rows(&present)), ..Stats::default() };
+    let mut stats = Stats { sketch: sketch_of(&hash_rows(&present)), ..Stats::default() };
     set_string_bounds(&present, &mut stats);
     stats
 }
@@ -140,7 +140,8 @@ fn pack(flat: &Vector, stats: &mut Stats) -> Option<Packed> {
     let span = max.abs_diff(base);
     let step = if matches!(meaning, Meaning::Float { .. }) { 1 } else { decimal_step(&integers, base, span) };
     let max_code = u32::try_from(span / step).ok().filter(|code| *code < i32::MAX as u32);
-    stats.sketch = sketch_of(distinct_or_all(&integers, base, span).iter().map(|value| hash_int(*value)));
+    stats.sketch =
+        sketch_of(&distinct_or_all(&integers, base, span).iter().map(|value| hash_int(*value)).collect::<Vec<_>>());
     let Some(max_code) = max_code else {
         set_bounds(&present, stats);
         return None;

@@ -125,6 +125,14 @@ impl Packed {
             }
             Meaning::Int => Vector::from_natives(codes.map(rows, scaled), nulls),
             Meaning::Numeric => Vector::from_natives(codes.map(rows, |code| i128::from(scaled(code))), nulls),
+            // With few codes, looking their values up is faster than dividing.
+            Meaning::Float { divisor } if divisor != 1.0 && self.max_code < 255 && rows.len() > 1024 => {
+                let mut values = [0.0; 256];
+                for (value, code) in values.iter_mut().zip(0..=self.max_code as i32) {
+                    *value = (f64::from(code) + base as f64) / divisor;
+                }
+                Vector::from_natives(codes.map(rows, |code| values[code as usize % 256]), nulls)
+            }
             // Codes are below 2^31, and only the signed conversion is a single instruction.
             Meaning::Float { divisor: 1.0 } => {
                 Vector::from_natives(codes.map(rows, |code| f64::from(code as i32) + base as f64), nulls)

@@ -102,6 +102,10 @@ impl Accumulator for Counters {
         self.states.resize(groups.count, None);
         if !self.merges {
             let empty = self.new_counter(args);
+            if let [only] = self.states.as_mut_slice() {
+                only.get_or_insert(empty).iter_mut().for_each(|counter| counter.add_all(&hash_rows(&args[0])));
+                return Ok(());
+            }
             for (group, hash) in groups.ids.iter().zip(hash_rows(&args[0])) {
                 if let Ok(counter) = self.states[*group as usize].get_or_insert_with(|| empty.clone()) {
                     counter.add(hash);

@@ -1,7 +1,7 @@
 //! Aggregates that join all of a group's values into one.
 
 use super::prelude::*;
-use tabquery_columns::{COPY_BLOCK, Data, Lists, NullBuffer, StringsBuilder, append_range, bits, memory};
+use tabquery_columns::{COPY_BLOCK, Data, Lists, NullBuffer, Ranges, Strings, bits, copy_range, memory};
 use tabquery_keys::Ranked;
 
 pub const ALL: &[Declaration] = &[
@@ -68,14 +68,16 @@ fn join_strings(function: &Function, rows: &Ranked) -> Result<Vector> {
     let strings = values.strings();
     let size = strings.ranges.total() + delimiter.len() as u64 * strings.len() as u64;
     memory::reserve(size)?;
-    let mut joined = StringsBuilder::with_capacity(rows.offsets.len(), size as usize + COPY_BLOCK);
+    let (mut bytes, mut offsets, mut end) = (vec![0; size as usize + COPY_BLOCK], vec![0], 0);
+    let source = strings.bytes.as_slice();
     let padded = [delimiter, &[0; COPY_BLOCK]].concat();
     for group in rows.offsets.windows(2) {
-        for row in group[0]..group[1] {
-            append_range(&mut joined.bytes, &padded, 0..if row > group[0] { delimiter.len() } else { 0 });
-            append_range(&mut joined.bytes, &strings.bytes, strings.ranges.get(row as usize));
+        for (at, range) in (group[0]..group[1]).map(|row| strings.ranges.get(row as usize)).enumerate() {
+            end = copy_range(&mut bytes, end, &padded, 0..if at > 0 { delimiter.len() } else { 0 });
+            end = copy_range(&mut bytes, end, source, range);
         }
-        joined.end_row();
+        offsets.push(end as u32);
     }
-    Ok(Vector::new(Data::Bytes(joined.finish()), groups_with_rows(&rows.offsets)))
+    let joined = Strings { ranges: Ranges::from_offsets(offsets), bytes: bytes.into() };
+    Ok(Vector::new(Data::Bytes(joined), groups_with_rows(&rows.offsets)))
 }

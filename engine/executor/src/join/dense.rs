@@ -65,6 +65,12 @@ impl DenseKeys {
 
     /// Each key's position among the keys in ascending order, or [`NO_ROW`].
     pub fn find(&self, keys: &[i64]) -> Vec<u32> {
+        let (min, count) = (self.min, self.count as u64);
+        if self.max.abs_diff(min) < count {
+            // With no gaps, a key's position is its distance from the least.
+            let position = |key: &i64| key.wrapping_sub(min) as u64;
+            return keys.iter().map(position).map(|at| if at < count { at as u32 } else { NO_ROW }).collect();
+        }
         let rank = |key: &i64| {
             let (at, bit) = self.word_of(*key);
             let through_key = self.words[at] << (31 - bit);

@@ -29,7 +29,10 @@ impl<'a> Matches<'a> {
     fn all_unique(&self) -> Pairs {
         let members = self.table.members.as_slice();
         if self.pads {
-            let right = self.ids.iter().map(|id| members.get(*id as usize).copied().unwrap_or(NO_ROW)).collect();
+            // No branch, as rows with and without a match come in any order.
+            let member =
+                |id: &u32| members[(*id as usize).min(members.len() - 1)] | u32::from(*id == NO_ROW).wrapping_neg();
+            let right = if members.is_empty() { self.ids.to_vec() } else { self.ids.iter().map(member).collect() };
             return Pairs { left: (0..self.ids.len() as u32).collect(), right };
         }
         let left = bits::rows(&bits::collect(self.ids, |id| id != NO_ROW));

@@ -3,6 +3,7 @@
 use super::pairs::{Matches, Pairs};
 use super::table::JoinTable;
 use crate::build::Selector;
+use std::rc::Rc;
 use tabquery_columns::job::Task;
 use tabquery_columns::{
     BATCH_ROWS, Batch, BooleanBuffer, Data, Emitter, NO_ROW, NullBuffer, Result, Type, Vector, bits, gather,
@@ -26,9 +27,16 @@ impl Columns {
         let is_padded = may_be_padded && pairs.right.contains(&NO_ROW);
         let is_each_row_once = table.starts.is_empty() && pairs.left.len() == left.rows;
         let only_row = pairs.left.first().filter(|first| pairs.left.len() > 1 && pairs.left.last() == Some(first));
+        let first = pairs.left.first().copied().unwrap_or(0);
+        let covered = pairs.left.last().map_or(0, |last| last - first + 1) as usize;
         self.assemble(pairs.left.len(), |source| match (source, only_row) {
             (Source::Left(at, _), _) if is_each_row_once => left.columns[*at].clone(),
             (Source::Left(at, _), Some(row)) => left.columns[*at].repeat(*row as usize, pairs.left.len()),
+            // As a dictionary, strings that the join repeats are worked on once.
+            (Source::Left(at, Type::String), None) if pairs.left.len() > 2 * covered => {
+                let values = Rc::new(left.columns[*at].slice(first as usize, covered));
+                Vector::dictionary(pairs.left.iter().map(|row| row - first).collect::<Vec<_>>(), &values)
+            }
             (Source::Left(at, _), None) => left.columns[*at].take(&pairs.left),
             (Source::Right(at), _) => table.take(*at, &pairs.right, is_padded),
             (Source::Mark, _) => Vector::null(&Type::Bool, pairs.left.len()),

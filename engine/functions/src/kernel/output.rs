@@ -1,5 +1,6 @@
 //! Collects the result of the row loop.
 
+use std::ops::Range;
 use std::rc::Rc;
 use tabquery_columns::{
     Data, Interval, Lists, NullBuffer, Ranges, Result, Strings, StringsBuilder, Type, Vector, bits, i256, memory,
@@ -132,11 +133,27 @@ impl Output {
     /// Stores a part of the first argument without copying it.
     #[inline]
     pub fn push_slice(&mut self, slice: &[u8]) {
-        let base = self.source.as_ref().map_or(0, |bytes| bytes.as_ptr().addr());
-        let start = if slice.is_empty() { 0 } else { slice.as_ptr().addr() - base };
+        let start = self.start_of(slice);
         self.starts.push(start as u32);
         self.ends.push((start + slice.len()) as u32);
         self.len += 1;
+    }
+
+    /// [`Self::push_slice`] for several parts of `slice`.
+    #[inline]
+    pub fn push_parts(&mut self, slice: &[u8], parts: impl ExactSizeIterator<Item = Range<u32>>) {
+        let base = self.start_of(slice) as u32;
+        self.len += parts.len();
+        for part in parts {
+            self.starts.push(base + part.start);
+            self.ends.push(base + part.end);
+        }
+    }
+
+    #[inline]
+    fn start_of(&self, slice: &[u8]) -> usize {
+        let base = self.source.as_ref().map_or(0, |bytes| bytes.as_ptr().addr());
+        if slice.is_empty() { 0 } else { slice.as_ptr().addr() - base }
     }
 
     pub fn push_null(&mut self, ty: &Type) {

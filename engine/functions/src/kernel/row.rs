@@ -124,13 +124,13 @@ impl<'a> Row<'a> {
     }
 
     /// Copies a string argument to `out`.
-    #[inline]
+    #[inline(always)]
     pub fn append(&self, argument: usize, out: &mut Vec<u8>) {
         append_range(out, self.columns[argument].bytes, self.span(argument));
     }
 
     /// Copies `part`, a slice of the first argument, to `out`.
-    #[inline]
+    #[inline(always)]
     pub fn append_part(&self, part: &[u8], out: &mut Vec<u8>) {
         append_range(out, self.onwards(part), 0..part.len());
     }
@@ -168,7 +168,7 @@ impl<'a> Row<'a> {
     }
 
     /// What `compile` makes of a string argument. It runs once for each distinct text.
-    #[inline]
+    #[inline(never)]
     pub fn compiled<T: 'static>(&self, argument: usize, compile: impl Fn(&[u8]) -> Result<T>) -> Result<Rc<T>> {
         match self.columns[argument].compiled.get() {
             Some(compiled) => compiled.clone().map(typed),
@@ -177,7 +177,7 @@ impl<'a> Row<'a> {
     }
 
     /// [`Self::compiled`] for a hot function: a constant is looked up once, and then stays in `kept`.
-    #[inline]
+    #[inline(always)]
     pub fn kept<'k, T: 'static>(
         &self,
         kept: &'k mut Option<Rc<T>>,

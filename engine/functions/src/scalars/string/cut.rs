@@ -119,6 +119,19 @@ fn split(call: &Call) -> Result<Vector> {
             units.each(rest).for_each(|unit| output.push_slice(unit));
             return Ok(true);
         }
+        if let (1, Some(mut places)) = (delimiter.size(), delimiter.candidates(row, rest)) {
+            let mut start = 0;
+            places |= 1 << rest.len();
+            output.push_parts(
+                rest,
+                (0..places.count_ones()).map(move |_| {
+                    let part = start..places.trailing_zeros();
+                    (start, places) = (part.end + 1, places & places.wrapping_sub(1));
+                    part
+                }),
+            );
+            return Ok(true);
+        }
         while let Some(at) = delimiter.find(row, rest).filter(|_| !rest.is_empty()) {
             output.push_slice(&rest[..at]);
             rest = &rest[at + delimiter.size()..];

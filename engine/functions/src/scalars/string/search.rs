@@ -4,8 +4,7 @@ use super::Units;
 use crate::scalars::comparison::{same_bytes, test_strings};
 use crate::scalars::prelude::*;
 use memchr::memmem::{self, Finder};
-use tabquery_columns::Data;
-use wide::u8x16;
+use tabquery_columns::{Data, places_of};
 
 const TEST: &str = "STRING|BYTES, STRING|BYTES -> BOOL";
 
@@ -77,30 +76,29 @@ impl Needle {
         self.0.needle().len()
     }
 
-    /// Its first place in `text`, which is a slice of `row`'s first argument.
-    #[inline]
-    pub fn find(&self, row: &Row, text: &[u8]) -> Option<usize> {
-        const SHORT: usize = 128;
+    /// A bit for each place in a short `text` where its first and last bytes are. The library goes a byte at a time
+    /// there, as it may not read past the end. `text` is a slice of `row`'s first argument.
+    #[inline(always)]
+    pub fn candidates(&self, row: &Row, text: &[u8]) -> Option<u64> {
         let (needle, padded) = (self.0.needle(), row.onwards(text));
-        let is_short = text.len() <= SHORT && padded.len() >= text.len() + 16;
-        let (Some(first), Some(last), true) = (needle.first(), needle.last(), is_short) else {
+        let places = Some((text.len() + 1).saturating_sub(needle.len())).filter(|places| *places < 64)?;
+        let firsts = places_of(*needle.first()?, padded.first_chunk()?) & ((1 << places) - 1);
+        let [_, .., last] = needle else { return Some(firsts) };
+        Some(firsts & places_of(*last, padded.get(needle.len() - 1..)?.first_chunk()?))
+    }
+
+    /// Its first place in `text`, which is as for [`Self::candidates`].
+    #[inline(always)]
+    pub fn find(&self, row: &Row, text: &[u8]) -> Option<usize> {
+        let (Some(mut candidates), needle) = (self.candidates(row, text), self.0.needle()) else {
             return self.0.find(text);
         };
-        // The library falls back to a byte at a time on short text, as it may not read past the end.
-        let (places, mut start) = ((text.len() + 1).checked_sub(needle.len())?, 0);
-        while start < places {
-            let equal = |at: usize, byte: u8| {
-                Some(u8x16::from(*padded.get(at..)?.first_chunk::<16>()?).simd_eq(u8x16::splat(byte)))
-            };
-            let mut candidates = (equal(start, *first)? & equal(start + needle.len() - 1, *last)?).to_bitmask();
-            while candidates != 0 {
-                let at = start + candidates.trailing_zeros() as usize;
-                if at >= places || needle.len() <= 2 || same_bytes(&text[at..at + needle.len()], needle) {
-                    return (at < places).then_some(at);
-                }
-                candidates &= candidates - 1;
+        while candidates != 0 {
+            let at = candidates.trailing_zeros() as usize;
+            if needle.len() <= 2 || same_bytes(&text[at..at + needle.len()], needle) {
+                return Some(at);
             }
-            start += 16;
+            candidates &= candidates - 1;
         }
         None
     }
