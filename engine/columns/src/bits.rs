@@ -59,7 +59,7 @@ pub fn take(bits: &BooleanBuffer, rows: &[u32]) -> BooleanBuffer {
 
 /// A byte for each bit, which is 0 if the bit is.
 pub fn flags(bits: &BooleanBuffer) -> Vec<u8> {
-    let spread = |byte: u8| (u64::from(byte) * 0x0101_0101_0101_0101 & 0x8040_2010_0804_0201).to_le_bytes();
+    let spread = |byte: u8| ((u64::from(byte) * 0x0101_0101_0101_0101) & 0x8040_2010_0804_0201).to_le_bytes();
     let words: Vec<[[u8; 8]; 8]> = bits.bit_chunks().iter_padded().map(|word| word.to_le_bytes().map(spread)).collect();
     let mut flags = words.into_flattened().into_flattened();
     flags.truncate(bits.len());

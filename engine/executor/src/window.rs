@@ -46,14 +46,17 @@ pub(crate) fn build(
             let ids = if values.is_empty() { vec![0; batch.rows] } else { partitions.insert(&values)? };
             observer.iter().for_each(|profile| profile.observe_keys(0, &partition_types, &values));
             slot.iter_mut().try_for_each(|slot| slot.hold(&batch, &ids, u64::MAX))?;
-            let mut columns = vec![Vector::from(ids.into_iter().map(i64::from).collect::<Vec<_>>())];
-            columns.extend(order_keys.run_checked(&batch)?);
+            let numbered =
+                (!values.is_empty()).then(|| Vector::from(ids.into_iter().map(i64::from).collect::<Vec<_>>()));
+            let columns = numbered.into_iter().chain(order_keys.run_checked(&batch)?).collect();
             keys.push(Batch::new(batch.rows, columns));
             rows.push(batch.project(&carried_positions));
         }
         drop(partitions);
         let rows = Batch::gather(&types_of(&carried), rows, &task).await?;
-        let keys = Batch::gather(&key_types, keys, &task).await?.columns.into_iter().zip(directions);
+        let whole = partition_types.is_empty().then(|| Vector::null(&Type::Int64, rows.rows));
+        let keys = Batch::gather(&key_types[usize::from(whole.is_some())..], keys, &task).await?.columns;
+        let keys = whole.into_iter().chain(keys).zip(directions);
         let keys: Vec<SortKey> = keys.map(|(values, direction)| SortKey { values, direction }).collect();
         let sorted = sort(&keys, rows.rows, 0..rows.rows, &task).await?;
         let mut start = 0;

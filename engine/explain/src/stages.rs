@@ -213,7 +213,7 @@ impl Cutter {
         let left_source = self.close_whole(left, listed(keys.iter().map(|key| &key.left)));
         // The pairs of the worst keys are made on those keys' slots, and the others where the left rows are.
         let (left_shares, right_shares) = (by_key(join, 0), by_key(join, 1));
-        let mut made = vec![0.0; SLOTS];
+        let mut made = [0.0; SLOTS];
         join.counts.worst_keys.iter().for_each(|key| made[key.slot] += key.rows.iter().product::<u64>() as f64);
         let others = (join.rows_out as f64 - made.iter().sum::<f64>()).max(0.0);
         let work = |slot: usize| {

@@ -22,4 +22,4 @@ pub use ranking::{Keep, Ranked, Ranking};
 pub use set::KeySet;
 pub use sketch::Sketch;
 pub use sort::{Direction, SortKey, Sorted, sort};
-pub use words::Words;
+pub use words::{Words, leading_words};

@@ -2,9 +2,9 @@
 //! wanted it holds little more than those, so one piece serves ORDER BY with LIMIT, ordered
 //! aggregates such as `ARRAY_AGG(x ORDER BY y LIMIT 1)`, and HAVING MAX.
 
-use crate::{Direction, SortKey, Sorted, Words, sort};
+use crate::{Direction, SortKey, Sorted, leading_words, sort};
 use tabquery_columns::job::Task;
-use tabquery_columns::{Batch, Data, Result, Type, Vector, bits, gather, memory};
+use tabquery_columns::{Batch, Result, Type, Vector, bits, gather, memory};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Keep {
@@ -133,24 +133,9 @@ impl Ranking {
         Ok(())
     }
 
-    /// A word for each row, such that a row with a greater one sorts later.
     fn leading_words(&self, batch: &Batch) -> Vec<u64> {
         let Some((column, direction)) = self.keys.first() else { return vec![1; batch.rows] };
-        let (values, mut words) = (batch.columns[*column].flatten(), Vec::new());
-        match values.data() {
-            Data::Numeric(wide) => {
-                words.extend(wide.iter().map(|value| (*value).clamp(i64::MIN.into(), i64::MAX.into()) as u64 ^ 1 << 63))
-            }
-            Data::Int(ints) => words.extend(ints.iter().map(|value| *value as u64 ^ 1 << 63)),
-            _ => Words(&values).read(&(0..batch.rows as u32).collect::<Vec<_>>(), 0, &mut words),
-        }
-        if direction.descending {
-            words.iter_mut().for_each(|word| *word = !*word);
-        }
-        for row in values.nulls().map(|nulls| bits::rows(&!nulls.inner())).unwrap_or_default() {
-            words[row as usize] = if direction.nulls_first { 0 } else { u64::MAX };
-        }
-        words
+        leading_words(&batch.columns[*column], *direction)
     }
 
     /// Takes the rows out.

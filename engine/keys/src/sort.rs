@@ -65,7 +65,7 @@ pub fn sort<'a>(
     Box::pin(async move {
         memory::reserve(len as u64 * 34)?;
         let mut parts = Vec::new();
-        for (key, index) in keys.iter().zip(0..) {
+        for (key, index) in keys.iter().zip(0..).filter(|(key, _)| key.values.as_constant().is_none()) {
             add_parts(&rank_dictionary(&key.values, task).await?, key.direction, index, &mut parts);
         }
         let sorted = Sorted { rows: (0..len as u32).collect(), breaks: vec![Sorted::TIED; len] };

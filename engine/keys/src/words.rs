@@ -1,6 +1,7 @@
 //! Orderable values as sequences of 64-bit words that compare as the values do.
 
-use tabquery_columns::{Data, Interval, Vector, float_rank};
+use crate::Direction;
+use tabquery_columns::{Data, Interval, Vector, bits, float_rank};
 
 /// Reads the words of a flat vector. NULL rows give arbitrary ones.
 pub struct Words<'a>(pub &'a Vector);
@@ -42,6 +43,26 @@ impl Words<'_> {
             _ => false,
         }
     }
+}
+
+/// A word for each row, such that a row with a greater one sorts later.
+pub fn leading_words(values: &Vector, direction: Direction) -> Vec<u64> {
+    let (values, mut words) = (values.flatten(), Vec::new());
+    match values.data() {
+        Data::Numeric(wide) => {
+            words.extend(wide.iter().map(|value| (*value).clamp(i64::MIN.into(), i64::MAX.into()) as u64 ^ SIGN))
+        }
+        Data::Int(ints) => words.extend(ints.iter().map(|value| *value as u64 ^ SIGN)),
+        Data::Float(floats) => words.extend(floats.iter().map(|value| float_rank(*value) as u64 ^ SIGN)),
+        _ => Words(&values).read(&(0..values.len() as u32).collect::<Vec<_>>(), 0, &mut words),
+    }
+    if direction.descending {
+        words.iter_mut().for_each(|word| *word = !*word);
+    }
+    for row in values.nulls().map(|nulls| bits::rows(&!nulls.inner())).unwrap_or_default() {
+        words[row as usize] = if direction.nulls_first { 0 } else { u64::MAX };
+    }
+    words
 }
 
 fn wide_word(big_endian: &[u8], depth: usize) -> u64 {

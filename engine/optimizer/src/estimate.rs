@@ -155,7 +155,7 @@ impl<'a> Estimator<'a> {
         let per_chunk = SAMPLED_ROWS * SAMPLED_CHUNKS / chunks.len().max(1);
         for chunk in chunks {
             // An odd stride does not keep in step with data that repeats in round numbers.
-            let rows: Vec<u32> = (0..chunk.rows as u32).step_by(chunk.rows / per_chunk | 1).collect();
+            let rows: Vec<u32> = (0..chunk.rows as u32).step_by((chunk.rows / per_chunk) | 1).collect();
             let read = |column: &Column| {
                 let source = scan.columns.iter().find(|each| each.column == *column)?;
                 let at = source.position_in(table).filter(|at| table.columns[*at].ty == column.ty)?;

@@ -50,7 +50,7 @@ enum Test {
     IsNull(bool),
     /// `function(column) operator value` for any of the values, where the function keeps or reverses order.
     Compare {
-        function: Option<Evaluator>,
+        function: Option<Box<Evaluator>>,
         operator: &'static str,
         values: Vec<Value>,
     },
@@ -98,7 +98,7 @@ fn test_of(term: &Expr, column: &Column, environment: &Environment) -> Option<Te
         Some(_) => None,
         None => Some(Evaluator::new(subject, std::slice::from_ref(column), environment).ok()?),
     };
-    Some(Test::Compare { function, operator, values })
+    Some(Test::Compare { function: function.map(Box::new), operator, values })
 }
 
 /// The column itself, or within the functions through which BigQuery prunes partitions.

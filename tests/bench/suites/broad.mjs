@@ -37,6 +37,8 @@ const QUERIES = {
     "SELECT COUNT(*) FROM sales s WHERE price > 2 * (SELECT AVG(price) FROM sales t WHERE t.store = s.store)",
   "join: correlated inequality":
     "SELECT SUM((SELECT COUNT(*) FROM products q WHERE q.category = p.category AND q.weight < p.weight)) FROM products p",
+  "join: ranges":
+    "SELECT COUNT(*) FROM sales s JOIN (SELECT weight lo, weight + 1 hi FROM products ORDER BY sku LIMIT 200) b ON s.price >= b.lo AND s.price < b.hi",
   "filter: point lookup": "SELECT url, bytes FROM logs WHERE id = 765432",
   "filter: lookup by string": "SELECT COUNT(*), MAX(id) FROM logs WHERE ip = '10.20.30.40'",
   "filter: ranges": "SELECT COUNT(*), SUM(bytes) FROM logs WHERE ts >= '2024-03-01' AND status = 404 AND latency > 50",

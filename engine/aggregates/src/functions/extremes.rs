@@ -66,6 +66,8 @@ fn extreme(ty: &Type, greatest: bool) -> Box<dyn Accumulator> {
     let is_float = *ty == Type::Float64;
     if is_float || ty.is_integer_backed() {
         folding(WordExtreme { flip: -i64::from(!greatest), is_float })
+    } else if *ty == Type::Numeric {
+        folding(NumericExtreme { flip: -i128::from(!greatest) })
     } else {
         folding(ValueExtreme { greatest })
     }
@@ -122,6 +124,36 @@ impl Fold for WordExtreme {
     }
 }
 
+/// As [`WordExtreme`]. No NUMERIC is near the ends of `i128`, so ranks are kept as distances from its least value.
+struct NumericExtreme {
+    flip: i128,
+}
+
+impl Fold for NumericExtreme {
+    type Input = ScalarBuffer<i128>;
+    type State = u128;
+
+    fn input(&self, args: &[Vector]) -> Result<Self::Input> {
+        slots(&args[0])
+    }
+
+    #[inline]
+    fn add(&self, best: &mut u128, values: &Self::Input, row: usize) {
+        self.merge(best, &((values[row] ^ self.flip ^ i128::MIN) as u128));
+    }
+
+    #[inline]
+    fn merge(&self, best: &mut u128, other: &u128) {
+        if other > best {
+            *best = *other;
+        }
+    }
+
+    fn finish(&self, best: &u128) -> Result<Value> {
+        Ok((*best > 0).then_some(*best as i128 ^ i128::MIN ^ self.flip).into())
+    }
+}
+
 struct ValueExtreme {
     greatest: bool,
 }
@@ -144,7 +176,6 @@ impl Fold for ValueExtreme {
     fn add(&self, best: &mut Value, values: &Vector, row: usize) {
         let may_win = match (values.data(), &*best) {
             (Data::Bytes(strings), Value::Bytes(best)) => self.beats(strings.get(row).iter().cmp(best.iter())),
-            (Data::Numeric(numbers), Value::Numeric(best)) => self.beats(numbers[row].cmp(best)),
             _ => true,
         };
         if may_win {

@@ -77,6 +77,21 @@ impl Fold for FloatSum {
         }
     }
 
+    fn add_all(&self, total: &mut FloatTotal, input: &Self::Input) -> bool {
+        let (blocks, rest) = input.as_chunks::<8>();
+        let lanes =
+            blocks.iter().fold([0.0; 8], |sums: [f64; 8], block| std::array::from_fn(|at| sums[at] + block[at]));
+        // A lane that overflowed, or holds a huge value, is left to the careful way.
+        let is_ordinary = lanes.iter().chain(rest).all(|sum| sum.abs() < 1e280);
+        if is_ordinary {
+            self.merge(
+                total,
+                &FloatTotal { ordinary: lanes.iter().chain(rest).sum(), huge: 0.0, count: input.len() as i64 },
+            );
+        }
+        is_ordinary
+    }
+
     fn merge(&self, total: &mut FloatTotal, other: &FloatTotal) {
         total.ordinary += other.ordinary;
         total.huge += other.huge;
@@ -100,6 +115,10 @@ impl Fold for FloatSum {
 /// An integer whose sums may wrap around on the way.
 trait Wrapping: Native + Ord {
     fn add_wrapping(self, other: Self) -> Self;
+    /// The sum, if the values are small enough to add with SIMD and no check.
+    fn modest_sum(_values: &[Self]) -> Option<Self> {
+        None
+    }
     fn finish(total: &ExactTotal<Self>, average: bool) -> Result<Value>;
 }
 
@@ -130,6 +149,11 @@ impl<T: Wrapping> Fold for ExactSum<T> {
         self.merge(total, &ExactTotal { low: input[row], wraps: 0, count: 1 });
     }
 
+    fn add_all(&self, total: &mut ExactTotal<T>, input: &Self::Input) -> bool {
+        let sum = T::modest_sum(input).map(|low| ExactTotal { low, wraps: 0, count: input.len() as i64 });
+        sum.inspect(|sum| self.merge(total, sum)).is_some()
+    }
+
     #[inline]
     fn merge(&self, total: &mut ExactTotal<T>, other: &ExactTotal<T>) {
         let (low, is_negative) = (total.low.add_wrapping(other.low), other.low < T::default());
@@ -147,6 +171,12 @@ impl<T: Wrapping> Fold for ExactSum<T> {
 }
 
 impl Wrapping for i64 {
+    fn modest_sum(values: &[i64]) -> Option<i64> {
+        let add = |(sum, bits): (i64, i64), value: &i64| (sum.wrapping_add(*value), bits | value ^ value >> 63);
+        let (sum, bits) = values.iter().fold((0, 0), add);
+        (bits < i64::MAX / values.len().max(1) as i64).then_some(sum)
+    }
+
     fn add_wrapping(self, other: i64) -> i64 {
         self.wrapping_add(other)
     }

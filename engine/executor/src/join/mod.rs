@@ -1,5 +1,6 @@
 //! Joins of every kind. The right input goes into a table, and the left streams past it.
 
+mod band;
 mod dense;
 mod failed_keys;
 mod pairs;
@@ -11,6 +12,7 @@ pub(crate) use dense::DenseKeys;
 
 use crate::build::{Site, layout_of, positions, types_of};
 use crate::key_filter::Pushed;
+use band::Band;
 use failed_keys::{FailedKeys, without_faults};
 use probe::{Columns, Probe, Source};
 use table::JoinTable;
@@ -42,6 +44,7 @@ pub(crate) fn build(
         };
         Columns(columns.iter().map(source).collect())
     };
+    let band = Band::new(site, &residual, &sides, [&left_layout, &stored])?;
     let tested = layout_of(&[], &residual);
     let residual =
         if residual.is_empty() { None } else { Some((site.predicate(&residual, &tested)?, columns(&tested))) };
@@ -90,6 +93,9 @@ pub(crate) fn build(
         }
         let has_null_key = key_values.iter().any(|key| key.logical_nulls().is_some());
         let mut probe = Probe::new(kind, table, has_null_key, residual, output, task.clone()).await?;
+        if let Some(band) = band {
+            probe.use_band(band).await?;
+        }
         let mut tally =
             observer.clone().and_then(|profile| Tally::new(profile, &probe.table, key_types.clone(), key_values));
         while let Some(batch) = left.next().await? {

@@ -1,6 +1,7 @@
 //! Lists the pairs of rows with equal keys, a batch at a time however many there are.
 
 use super::table::JoinTable;
+use std::ops::Range;
 use tabquery_columns::{BATCH_ROWS, NO_ROW, bits, gather};
 
 #[derive(Default)]
@@ -15,6 +16,8 @@ pub(super) struct Matches<'a> {
     table: &'a JoinTable,
     /// The key id of each left row.
     ids: &'a [u32],
+    /// Where each left row's matches are among the table's members; empty if no key has two rows.
+    pub runs: Vec<Range<u32>>,
     pads: bool,
     row: usize,
     /// How many of that row's matches were listed.
@@ -23,7 +26,10 @@ pub(super) struct Matches<'a> {
 
 impl<'a> Matches<'a> {
     pub fn new(table: &'a JoinTable, ids: &'a [u32], pads: bool) -> Matches<'a> {
-        Matches { table, ids, pads, row: 0, listed: 0 }
+        let run =
+            |id: &u32| if *id == NO_ROW { 0..0 } else { table.starts[*id as usize]..table.starts[*id as usize + 1] };
+        let runs = if table.starts.is_empty() { Vec::new() } else { ids.iter().map(run).collect() };
+        Matches { table, ids, runs, pads, row: 0, listed: 0 }
     }
 
     fn all_unique(&self) -> Pairs {
@@ -58,17 +64,19 @@ impl Iterator for Matches<'_> {
             return Some(self.all_unique());
         }
         let mut pairs = Pairs { left: Vec::with_capacity(BATCH_ROWS), right: Vec::with_capacity(BATCH_ROWS) };
-        while let Some(id) = self.ids.get(self.row).filter(|_| pairs.left.len() < BATCH_ROWS) {
-            let all = if *id == NO_ROW {
-                &[]
-            } else {
-                &members[starts[*id as usize] as usize..starts[*id as usize + 1] as usize]
-            };
+        while let Some(run) = self.runs.get(self.row).filter(|_| pairs.left.len() < BATCH_ROWS) {
+            let all = &members[run.start as usize..run.end as usize];
             let rest = if all.is_empty() && self.pads { &[NO_ROW] } else { &all[self.listed..] };
             let fitting = rest.len().min(BATCH_ROWS - pairs.left.len());
-            for right in &rest[..fitting] {
-                pairs.left.push(self.row as u32);
-                pairs.right.push(*right);
+            // Copying a slice is a call out of wasm, which pays only for a long one.
+            if fitting > 16 {
+                pairs.right.extend_from_slice(&rest[..fitting]);
+                pairs.left.resize(pairs.right.len(), self.row as u32);
+            } else {
+                for right in &rest[..fitting] {
+                    pairs.left.push(self.row as u32);
+                    pairs.right.push(*right);
+                }
             }
             (self.row, self.listed) =
                 if fitting == rest.len() { (self.row + 1, 0) } else { (self.row, self.listed + fitting) };

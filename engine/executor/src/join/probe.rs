@@ -1,5 +1,6 @@
 //! Matches left batches against the table, and gives what the kind of join asks for.
 
+use super::band::Band;
 use super::pairs::{Matches, Pairs};
 use super::table::JoinTable;
 use crate::build::Selector;
@@ -49,6 +50,7 @@ pub(super) struct Probe {
     pub table: JoinTable,
     has_null_key: bool,
     residual: Option<(Selector, Columns)>,
+    band: Option<Band>,
     output: Columns,
     task: Task,
     /// Whether rows are paired up, or it is enough to know which keys were found.
@@ -73,7 +75,12 @@ impl Probe {
         let tracks_right = matches!(kind, JoinKind::Right | JoinKind::Full | JoinKind::RightSemi | JoinKind::RightAnti);
         let tracked = if pairs_rows { table.rows } else { table.key_count };
         let right_matched = vec![false; if tracks_right { tracked } else { 0 }];
-        Ok(Probe { kind, table, has_null_key, residual, output, task, pairs_rows, right_matched })
+        Ok(Probe { kind, table, has_null_key, residual, band: None, output, task, pairs_rows, right_matched })
+    }
+
+    pub async fn use_band(&mut self, band: Band) -> Result<()> {
+        self.band = band.prepare(&mut self.table, &self.task).await?;
+        Ok(())
     }
 
     pub async fn push(&mut self, left: &Batch, keys: &Batch, ids: &[u32], out: &Emitter) -> Result<()> {
@@ -117,7 +124,9 @@ impl Probe {
         let tracks_left =
             keeps_left && !pads || matches!(self.kind, JoinKind::Semi | JoinKind::Anti | JoinKind::Mark { .. });
         let mut left_matched = vec![false; if tracks_left { left.rows } else { 0 }];
-        for mut pairs in Matches::new(&self.table, ids, pads) {
+        let mut matches = Matches::new(&self.table, ids, pads);
+        self.band.iter_mut().try_for_each(|band| band.narrow(left, &mut matches.runs))?;
+        for mut pairs in matches {
             if let Some((predicate, columns)) = &mut self.residual {
                 let passed = predicate.select(&columns.of_pairs(left, &self.table, &pairs, false))?;
                 pairs = Pairs { left: gather(&pairs.left, &passed), right: gather(&pairs.right, &passed) };

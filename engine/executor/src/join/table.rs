@@ -130,6 +130,10 @@ impl JoinTable {
             .map_or_else(|| filter(min.into(), max.into(), roughly()), |keys| exactly(Rc::new(keys))))
     }
 
+    pub fn stored(&self) -> Batch {
+        Batch::new(self.rows, self.columns.iter().map(|column| column.slice(0, self.rows)).collect())
+    }
+
     /// A column at `rows`, which may hold [`NO_ROW`] if `is_padded`.
     pub fn take(&self, column: usize, rows: &[u32], is_padded: bool) -> Vector {
         let (values, padding) = (&self.columns[column], self.rows as u32);

@@ -1,6 +1,7 @@
 //! A number of any type, rounded to the digits that a format asks for.
 
 use crate::decimal::{Decimal, Rounding, power_of_ten};
+use crate::text::{self, POWERS_OF_TEN};
 use num_bigint::BigInt;
 use num_traits::{Signed, Zero};
 use tabquery_columns::Value;
@@ -34,6 +35,22 @@ impl Real {
 
     /// The digits with `decimals` after the point, which is left out if there are none.
     pub fn fixed(&self, decimals: usize) -> String {
+        if let Real::Float(float) = self
+            && let Some(unit) = POWERS_OF_TEN.get(decimals).filter(|_| decimals < 10).map(|unit| *unit as i64)
+            && let scaled = float * unit as f64
+            // Away from a tie, the error of scaling cannot change the rounding.
+            && scaled < 1e12
+            && (scaled - scaled.floor() - 0.5).abs() > 1e-3
+        {
+            let units = (scaled + 0.5) as i64;
+            return text::written(|out| {
+                text::write_int(out, units / unit);
+                if decimals > 0 {
+                    out.push(b'.');
+                    text::write_padded(out, units % unit, decimals);
+                }
+            });
+        }
         let kept = decimals.min(MOST_DECIMALS);
         let digits = match self {
             Real::Float(float) => format!("{float:.kept$}"),

@@ -7,7 +7,7 @@ use super::time::shift;
 use crate::decimal::Decimal;
 use crate::kernel::doubted;
 use crate::text;
-use tabquery_columns::i256;
+use tabquery_columns::{NullBuffer, bits, i256};
 
 pub const NUMBERS: &str =
     "INT64|FLOAT64|NUMERIC|BIGNUMERIC, INT64|FLOAT64|NUMERIC|BIGNUMERIC -> INT64|FLOAT64|NUMERIC|BIGNUMERIC";
@@ -214,9 +214,19 @@ pub fn multiply(call: &Call) -> Result<Vector> {
 
 pub fn divide(call: &Call) -> Result<Vector> {
     let is_float = *call.result == Type::Float64;
-    let unchecked = if is_float { call.zip_checked(|left: f64, right: f64| finite(left / right)) } else { None };
+    let unchecked = if is_float { divide_floats(call) } else { None };
     let (numeric, big) = (i128::divided_by, i256::divided_by);
     Operator { symbol: "/", int: i64::checked_div, float: |a, b| a / b, numeric, big }.finish(call, unchecked)
+}
+
+/// A divisor of zero is common where it does no harm: in the slot of a NULL, or for SAFE_DIVIDE.
+fn divide_floats(call: &Call) -> Option<Vector> {
+    let quotients = call.zip_checked(|left: f64, right: f64| finite(left / if right == 0.0 { 1.0 } else { right }))?;
+    let divisible = NullBuffer::new(bits::collect(call.args[1].flatten().natives(), |right: f64| right != 0.0));
+    let null_count = |values: &Vector| values.nulls().map_or(0, NullBuffer::null_count);
+    let before = null_count(&quotients);
+    Some(quotients.with_nulls(Some(&divisible)))
+        .filter(|all| call.name.starts_with("SAFE_") || null_count(all) == before)
 }
 
 pub fn negate(call: &Call) -> Result<Vector> {

@@ -108,7 +108,15 @@ fn to_string(call: &Call) -> Result<Vector> {
             Ok(text) => Ok(Some(text.as_bytes())),
             Err(_) => Err(text::invalid(&Type::String, &[])),
         }),
-        ty => call.texts(|row, out| row.zone(1).map(|zone| text::write_value(out, ty, &row.value(0), &zone))),
+        Type::Float64 => call.write(|row, out| text::write_float(out, row.float(0))),
+        Type::Numeric => call.write(|row, out| row.native::<i128>(0).write(out)),
+        ty => {
+            let (mut zone, is_int) = (None, ty.is_integer_backed());
+            call.texts(|row, out| {
+                let value = if is_int { Value::Int(row.int(0)) } else { row.value(0) };
+                row.kept_zone(&mut zone, 1).map(|zone| text::write_value(out, ty, &value, zone))
+            })
+        }
     }
 }
 

@@ -181,7 +181,8 @@ pub fn write_float(out: &mut Vec<u8>, value: f64) {
         return out.extend_from_slice(if value.is_nan() { b"nan" } else { &b"-inf"[usize::from(value > 0.0)..] });
     }
     match Digits::shortest(value) {
-        shortest if shortest.len > 15 => Digits::exactly(value, 17).write(out, 17),
+        shortest if shortest.len == 17 => shortest.write(out, 17),
+        shortest if shortest.len == 16 => Digits::exactly(value, 17).write(out, 17),
         _ if value.is_subnormal() => Digits::exactly(value, 15).write(out, 15),
         shortest => shortest.write(out, 15),
     }
