@@ -8,7 +8,7 @@ mod estimate;
 mod rules;
 
 pub use billing::{Scanned, as_billed, scanned};
-pub use rules::{RULES, Rule};
+pub use rules::{Rule, rules};
 
 use serde::Serialize;
 use tabquery_columns::{Error, Result};
@@ -33,7 +33,7 @@ pub struct Fired {
 }
 
 pub fn optimize(mut query: Query, options: &Options) -> Result<Optimized> {
-    let optional = || RULES.iter().filter(|rule| !rule.required).map(|rule| rule.name);
+    let optional = || rules().filter(|rule| !rule.required).map(|rule| rule.name);
     if let Some(unknown) = options.disabled_rules.iter().find(|name| optional().all(|known| known != *name)) {
         let known = optional().collect::<Vec<_>>().join(", ");
         return Err(Error::invalid(format!("{unknown} is not a rule that can be disabled; those are {known}")));

@@ -184,7 +184,7 @@ fn is_ordered(query: &ast::Query) -> bool {
 }
 
 fn optional_rules() -> Vec<String> {
-    tabquery_optimizer::RULES.iter().filter(|rule| !rule.required).map(|rule| rule.name.into()).collect()
+    tabquery_optimizer::rules().filter(|rule| !rule.required).map(|rule| rule.name.into()).collect()
 }
 
 /// The optimized plan, which with `traces` follows the bound one and the rules that changed it.

@@ -26,19 +26,11 @@ pub struct Rule {
     pub(crate) apply: fn(&mut Query, &Environment) -> Result<bool>,
 }
 
-pub const RULES: &[Rule] = &[
-    grouping_sets::ROLL_UP_GROUPS,
-    ctes::INLINE_CTES,
-    projections::MERGE_PROJECTIONS,
-    constants::FOLD_CONSTANTS,
-    filters::PUSH_DOWN_FILTERS,
-    unused::PRUNE_COLUMNS,
-    subqueries::SUBQUERIES_TO_JOINS,
-    joins::REORDER_JOINS,
-    joins::CHOOSE_BUILD_SIDE,
-    top_n::TOP_N,
-    top_per_group::TOP_N_PER_GROUP,
-];
+/// Each rule once, in the order in which they first run.
+pub fn rules() -> impl Iterator<Item = &'static Rule> {
+    let is_first = |(at, rule): &(usize, &Rule)| SCHEDULE[..*at].iter().all(|earlier| earlier.name != rule.name);
+    SCHEDULE.iter().enumerate().filter(is_first).map(|(_, rule)| rule)
+}
 
 /// Filters move before subqueries become joins, so that those start from few rows, and again after.
 pub(crate) const SCHEDULE: &[Rule] = &[

@@ -44,6 +44,6 @@ pub fn functions() -> Result<String> {
 }
 
 pub fn rules() -> Result<String> {
-    let optional = tabquery_optimizer::RULES.iter().filter(|rule| !rule.required);
+    let optional = tabquery_optimizer::rules().filter(|rule| !rule.required);
     to_json(&optional.map(|rule| json!({ "name": rule.name, "why": rule.why })).collect::<Value>())
 }
