@@ -2,58 +2,40 @@
 
 import { useSignalEffect } from "@preact/signals";
 import {
-  CalendarClock,
   Clock,
-  Columns2,
   Database,
   Download,
   GraduationCap,
-  History,
   House,
-  LayoutDashboard,
   type LucideIcon,
   Moon,
-  SquareCode,
   SquareTerminal,
   Sun,
   SunMoon,
   Upload,
 } from "lucide-preact";
-import type { FunctionComponent, VNode } from "preact";
+import type { VNode } from "preact";
 import { useLayoutEffect } from "preact/hooks";
-import { CompareView } from "./compare/compare-view.js";
-import { DashboardsView } from "./dashboards/dashboards-view.js";
-import { HistoryView } from "./history/history-view.js";
+import { LabsCard, LabsView } from "./labs/labs-view.js";
+import { UpdateOffer } from "./offline/update.js";
 import { clockText } from "./schedules/clock.js";
-import { SchedulesView } from "./schedules/schedules-view.js";
-import { ShellPane } from "./shell/shell-pane.js";
+import { ShellDock } from "./shell/shell-dock.js";
 import { StartView } from "./start/start-view.js";
 import { SHARE_PREFIX, sharedSql } from "./studio/share.js";
-import { Studio } from "./studio/studio.js";
 import { Button, Notice } from "./ui/controls.js";
 import { Confirm, useDialog } from "./ui/dialog.js";
 import { chooseFiles, download } from "./ui/files.js";
 import { Logo } from "./ui/logo.js";
 import { Menu } from "./ui/menu.js";
 import { remembered } from "./ui/remembered.js";
-import { Splitter } from "./ui/splitter.js";
 import { Toasts, toast, toastError } from "./ui/toasts.js";
+import { WORK_VIEWS, WorkView } from "./views.js";
 import { useWorkspace, type ViewName, type Workspace } from "./workspace/workspace.js";
-
-/** With these, the navigation has Labs and the start view a card for them. */
-export interface Labs {
-  readonly View: FunctionComponent;
-  readonly StartCard: FunctionComponent;
-}
 
 const NAVIGATION: [ViewName, string, LucideIcon][] = [
   ["start", "Start", House],
   ["labs", "Labs", GraduationCap],
-  ["query", "Query", SquareCode],
-  ["compare", "Compare", Columns2],
-  ["dashboards", "Dashboards", LayoutDashboard],
-  ["schedules", "Schedules", CalendarClock],
-  ["history", "History", History],
+  ...WORK_VIEWS,
 ];
 
 const THEMES = [
@@ -65,7 +47,6 @@ const THEMES = [
 const theme = remembered("theme", "light dark");
 theme.subscribe((scheme) => document.documentElement.style.setProperty("color-scheme", scheme));
 const hasShell = remembered("shell-open", false);
-const shellHeight = remembered("shell-height", 220);
 
 const viewInAddress = () => NAVIGATION.find(([name]) => name === location.hash.split("/")[1])?.[0] ?? "start";
 
@@ -120,7 +101,7 @@ function DatabaseMenu(): VNode {
   );
 }
 
-export function App({ labs }: { labs?: Labs }): VNode {
+export function App(): VNode {
   const workspace = useWorkspace();
   useAddress(workspace);
   useSignalEffect(() => {
@@ -129,15 +110,13 @@ export function App({ labs }: { labs?: Labs }): VNode {
   });
   const view = workspace.view.value;
   const clock = workspace.clock.value;
-  const start = <StartView>{labs && <labs.StartCard />}</StartView>;
-  const views: Record<ViewName, VNode> = {
-    start,
-    labs: labs ? <labs.View /> : start,
-    query: <Studio />,
-    compare: <CompareView comparison={workspace.comparison} heading={<h1>Compare</h1>} />,
-    dashboards: <DashboardsView />,
-    schedules: <SchedulesView />,
-    history: <HistoryView />,
+  const pages: Partial<Record<ViewName, VNode>> = {
+    start: (
+      <StartView>
+        <LabsCard />
+      </StartView>
+    ),
+    labs: <LabsView />,
   };
   const toggleShell = () => {
     hasShell.value = !hasShell.value;
@@ -154,7 +133,7 @@ export function App({ labs }: { labs?: Labs }): VNode {
       <header class="top">
         <Logo />
         <nav aria-label="Views">
-          {NAVIGATION.filter(([name]) => name !== "labs" || labs).map(([name, label, Icon]) => (
+          {NAVIGATION.map(([name, label, Icon]) => (
             <a key={name} href={`#/${name}`} title={label} aria-current={name === view ? "page" : undefined}>
               <Icon />
               <span>{label}</span>
@@ -162,7 +141,7 @@ export function App({ labs }: { labs?: Labs }): VNode {
           ))}
         </nav>
         <span class="push" />
-        {clock?.isSet && (
+        {clock?.isSet && view !== "labs" && (
           <a class="badge warn row simulated" href="#/schedules" title="The clock is simulated">
             <Clock />
             <span>{clockText(clock.now)}</span>
@@ -173,7 +152,7 @@ export function App({ labs }: { labs?: Labs }): VNode {
             Shell
           </Button>
         )}
-        <DatabaseMenu />
+        {view !== "labs" && <DatabaseMenu />}
         <Menu
           icon={THEMES.find(({ scheme }) => scheme === theme.value)?.icon ?? SunMoon}
           label="Theme"
@@ -183,24 +162,15 @@ export function App({ labs }: { labs?: Labs }): VNode {
       <main class="fill">
         {!workspace.storage && (
           <Notice kind="warning">
-            Nothing here is being stored, so a reload loses it. Download the database from its menu to keep your work.
+            Nothing here is being stored, so a reload loses it.{" "}
+            {view === "labs"
+              ? "Labs run in memory: to keep your progress, press Export my work in the list of labs."
+              : "Download the database from its menu to keep your work."}
           </Notice>
         )}
-        {views[view]}
-        {hasShell.value && view !== "labs" && (
-          <>
-            <Splitter
-              label="Height of the shell"
-              pane="below"
-              size={shellHeight}
-              min={100}
-              max={Math.max(innerHeight - 260, 220)}
-            />
-            <div class="shell-dock" style={{ height: `${shellHeight.value}px` }}>
-              <ShellPane onClose={toggleShell} />
-            </div>
-          </>
-        )}
+        <UpdateOffer isStored={!!workspace.storage} />
+        {pages[view] ?? <WorkView name={view} />}
+        {hasShell.value && view !== "labs" && <ShellDock onClose={toggleShell} />}
       </main>
       <Toasts />
     </>

@@ -5,6 +5,7 @@ import { broad } from "./broad.mjs";
 import { embedding } from "./embedding.mjs";
 import { growth } from "./growth.mjs";
 import { loadAll, queries, withEngines } from "./harness.mjs";
+import { labs } from "./labs.mjs";
 import { large } from "./large.mjs";
 import { formats, loading } from "./loading.mjs";
 import { tpch } from "./tpch.mjs";
@@ -29,4 +30,5 @@ export const SUITES = {
   growth,
   package: embedding,
   warehouse,
+  labs,
 };

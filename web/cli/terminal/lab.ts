@@ -1,20 +1,27 @@
-// `tabquery lab`: serves the site that comes with the package, on loopback.
+// `tabquery lab`: serves the site that comes with the package, on loopback, or checks and bakes labs.
 
 import { once } from "node:events";
 import { readdir, readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { extname, sep } from "node:path";
-import { count, parseFlags, toggle } from "../flags.js";
+import { count, parseFlags, text, toggle } from "../flags.js";
+import { UsageError } from "../host.js";
 import { describeFlags } from "../run.js";
+import { bakeLabs, checkLabs } from "./authoring.js";
 
 /** A browser keeps a database for each port, so the same port finds the same work. */
 const USUAL_PORT = 4747;
 
 const FLAGS = {
   port: count(`The port; ${USUAL_PORT} unless given, and 0 for any that is free`),
+  output: text("The file that bake writes; classroom.html unless given"),
   help: toggle("Show this", "h"),
 };
+
+const USAGE = `Usage: tabquery lab [FLAGS]                 Serve the console and the labs
+       tabquery lab check FOLDER…           Play your own labs, and report their faults
+       tabquery lab bake [FLAGS] FOLDER…    Check them, and write a classroom file that has them`;
 
 const TYPES: Record<string, string> = {
   ".html": "text/html; charset=utf-8",
@@ -25,8 +32,12 @@ const TYPES: Record<string, string> = {
 };
 
 export async function lab(words: readonly string[]): Promise<void> {
-  const { values } = parseFlags(words, FLAGS);
-  if (values.help) return console.log(`Usage: tabquery lab [FLAGS]\n\n${describeFlags(FLAGS)}`);
+  const { values, operands } = parseFlags(words, FLAGS);
+  if (values.help) return console.log(`${USAGE}\n\n${describeFlags(FLAGS)}`);
+  const [action, ...folders] = operands;
+  if (action === "check") return void (await checkLabs(folders));
+  if (action === "bake") return bakeLabs(folders, values.output ?? "classroom.html");
+  if (action) throw new UsageError(`Unknown action "${action}". Use check or bake.`);
   const site = new URL("site/", import.meta.url);
   const server = createServer(async (request, response) => {
     const name = request.url?.split("?")[0]?.slice(1) || "index.html";

@@ -9,7 +9,7 @@ import { lab } from "./lab.js";
 
 const PROGRAM = {
   name: "tabquery",
-  extras: { lab: "Serve the console and the labs on this machine", version: "Print the version" },
+  extras: { lab: "Serve the console and the labs, or check and bake your own", version: "Print the version" },
 };
 
 const words = process.argv.slice(2);

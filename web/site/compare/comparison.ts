@@ -1,9 +1,9 @@
 // Two queries, and what running them in turn has shown.
 
 import { type Signal, signal } from "@preact/signals";
+import { ensureReadOnly } from "../../shared/read-only.js";
 import { remembered } from "../ui/remembered.js";
 import type { Job, QuerySettings } from "../workspace/history.js";
-import { ensureReadOnly } from "../workspace/read-only.js";
 import { Run } from "../workspace/run.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { compareAnswers, type Verdict } from "./answers.js";

@@ -7,12 +7,12 @@ import type { VNode } from "preact";
 import { useCallback, useMemo } from "preact/hooks";
 import type { QueryResult, Value } from "tabquery";
 import { formatCount, formatValue, isNumeric } from "../../shared/format.js";
+import { ensureReadOnly } from "../../shared/read-only.js";
 import { Chart } from "../results/chart.js";
 import { columnsOf, previewOf } from "../results/columns.js";
 import { Failure } from "../results/outcome.js";
 import { Loading, Scroll } from "../ui/controls.js";
 import { type Outcome, useAsync } from "../ui/hooks.js";
-import { ensureReadOnly } from "../workspace/read-only.js";
 import { useWorkspace } from "../workspace/workspace.js";
 import { describeRule, type Rule, ruleFor, type Tile } from "./model.js";
 

@@ -1,10 +1,11 @@
 // The sample tables, and one question asked of them in two ways.
 
 import type { Catalog } from "tabquery";
+import { GENERATORS, seeded } from "../../labs/generators.js";
 import { findTable } from "../../shared/catalog.js";
 import type { Contender } from "../compare/comparison.js";
 
-export { default as SAMPLE_SQL } from "./liquor-sales.sql";
+export const SAMPLE_SQL = seeded(GENERATORS["liquor-sales"], { seed: 0, size: 1 });
 
 const TABLES = ["sales", "store", "county", "convenience_store", "iowa_sales_denorm"];
 

@@ -1,6 +1,5 @@
 // One query tab: its toolbar, its editor and its results.
 
-import type { EditorState } from "@codemirror/state";
 import {
   CalendarClock,
   ChevronsDownUp,
@@ -30,7 +29,6 @@ import { DeleteQueryDialog, SaveQueryDialog, SaveViewDialog, ShareDialog } from 
 import { describeSettings, SettingsDialog } from "./settings.js";
 
 const editorHeight = remembered("editor-height", 250);
-const memories = new Map<string, { state?: EditorState }>();
 
 export function QueryView({ tab }: { tab: QueryTab }): VNode {
   const workspace = useWorkspace();
@@ -46,6 +44,7 @@ export function QueryView({ tab }: { tab: QueryTab }): VNode {
   const isPartial = !!selected.trim() && selected.trim() !== sql.trim();
   const isSaved = workspace.savedQueries.all.value.some((saved) => saved.id === tab.savedId);
   const isEmpty = !sql.trim();
+  const { memories } = tabs;
   if (!memories.has(id)) memories.set(id, {});
 
   function start(): void {

@@ -3,12 +3,12 @@
 import type { VNode } from "preact";
 import { datasetPaths } from "../../shared/catalog.js";
 import { quoteName } from "../../shared/names.js";
+import { ensureReadOnly } from "../../shared/read-only.js";
 import { type Closable, Confirm, Dialog } from "../ui/dialog.js";
 import { CheckField, SelectField, TextField, useForm } from "../ui/fields.js";
 import { toast } from "../ui/toasts.js";
 import { newId } from "../workspace/documents.js";
 import type { QueryTab } from "../workspace/open-tabs.js";
-import { ensureReadOnly } from "../workspace/read-only.js";
 import { useWorkspace } from "../workspace/workspace.js";
 import { linkTo } from "./share.js";
 

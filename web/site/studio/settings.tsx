@@ -50,7 +50,7 @@ export function SettingsDialog({ settings, isForReading, onSave, onClose }: Sett
   const save = () => {
     const { limit, destination, writeDisposition, ...rest } = form;
     const target = destination.trim() ? { destination: destination.trim(), writeDisposition } : {};
-    onSave({ ...rest, ...target, maximumBytesBilled: parseBytes(limit) });
+    onSave({ slotMemoryBytes: settings.slotMemoryBytes, ...rest, ...target, maximumBytesBilled: parseBytes(limit) });
   };
   const switchRule = (name: string, isOn: boolean) =>
     bind("disabledRules").onChange(
@@ -115,12 +115,20 @@ export function SettingsDialog({ settings, isForReading, onSave, onClose }: Sett
 
 /** The settings that differ from the defaults, in a few words each. */
 export function describeSettings(settings: QuerySettings): string[] {
-  const { useCache, destination, maximumBytesBilled, disabledRules, defaultDataset = "main" } = settings;
+  const {
+    useCache,
+    destination,
+    maximumBytesBilled,
+    disabledRules,
+    slotMemoryBytes,
+    defaultDataset = "main",
+  } = settings;
   return [
     useCache === false && "Cache off",
     destination && `Into ${destination}`,
     maximumBytesBilled !== undefined && `Limit ${formatBytes(maximumBytesBilled)}`,
     !!disabledRules?.length && `Off: ${disabledRules.join(", ")}`,
+    slotMemoryBytes && `Slot memory ${formatBytes(slotMemoryBytes)}`,
     defaultDataset !== "main" && `Dataset ${defaultDataset}`,
   ].filter((text) => typeof text === "string");
 }

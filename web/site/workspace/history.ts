@@ -7,7 +7,13 @@ import { newId } from "./documents.js";
 
 export type QuerySettings = Pick<
   QueryOptions,
-  "useCache" | "destination" | "writeDisposition" | "maximumBytesBilled" | "disabledRules" | "defaultDataset"
+  | "useCache"
+  | "destination"
+  | "writeDisposition"
+  | "maximumBytesBilled"
+  | "disabledRules"
+  | "defaultDataset"
+  | "slotMemoryBytes"
 >;
 
 export interface Job {

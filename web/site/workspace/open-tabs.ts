@@ -1,5 +1,6 @@
 // What is open in the Query view.
 
+import type { EditorState } from "@codemirror/state";
 import { type Signal, signal } from "@preact/signals";
 import { remembered } from "../ui/remembered.js";
 import { newId } from "./documents.js";
@@ -35,6 +36,8 @@ export class OpenTabs {
   readonly activeId: Signal<string>;
   /** Each query tab's latest run. */
   readonly runs = signal<Readonly<Record<string, Run | undefined>>>({});
+  /** Each query tab's undo history and cursor, while another is shown. */
+  readonly memories = new Map<string, { state?: EditorState }>();
   /** The last few query tabs that were closed, the latest last. */
   readonly closed: Signal<readonly QueryTab[]>;
 

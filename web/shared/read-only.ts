@@ -1,11 +1,17 @@
 import type { Database, QueryOptions } from "tabquery";
 
-const COMMENTS = /^(?:\s|(?:--|#)[^\n\r]*[\n\r]|\/\*.*?\*\/)*/s;
-const HARMLESS = /^(?:$|\(|(?:SELECT|WITH|FROM|DECLARE|SET|CREATE\s+TEMP(?:ORARY)?\s+(?:FUNCTION|TABLE))\s)/i;
+/** Comments, and quoted text of every kind. A raw string ends where a plain one would. */
+const NOT_CODE = /(?:--|#)[^\n\r]*|\/\*.*?\*\/|("""|'''|["'`])(?:\\.|[^\\])*?\1/gs;
+const HARMLESS = /^(?:\(|(?:SELECT|WITH|FROM|DECLARE|SET|CREATE\s+TEMP(?:ORARY)?\s+(?:FUNCTION|TABLE))\s)/i;
 
-/** Also splits at a semicolon in a string or a comment, which can refuse a harmless script but never pass a harmful one. */
-const isHarmlessScript = (sql: string): boolean =>
-  `${sql}\n`.split(";").every((piece) => HARMLESS.test(piece.replace(COMMENTS, "")));
+export const statementsOf = (sql: string): string[] =>
+  sql
+    .replace(NOT_CODE, (_, quote) => (quote ? " x " : " "))
+    .split(";")
+    .map((statement) => statement.trim())
+    .filter(Boolean);
+
+export const isHarmlessScript = (sql: string): boolean => statementsOf(sql).every((text) => HARMLESS.test(text));
 
 /** Rejects unless `sql` changes nothing. For SQL that is run repeatedly, or without being asked for. */
 export async function ensureReadOnly(db: Database, sql: string, options: QueryOptions = {}): Promise<void> {
