@@ -124,7 +124,7 @@ export const FAMILIES = {
   },
   schema: {
     seeds: async (db) => [
-      "id:INTEGER,name,price:NUMERIC(5,2),code:STRING(3),span:RANGE<DATE>",
+      "id:INTEGER,name,price:numeric, at : TIMESTAMP",
       JSON.stringify((await db.query(SELECT_EVERY_TYPE)).schema),
       '[{"name":"id","type":"NUMERIC","precision":"5","scale":"2","mode":"REQUIRED","defaultValueExpression":"1"}]',
     ],

@@ -208,3 +208,26 @@ test("a column that a file's schema lacks gets its default", async (t) => {
   await db.query("SELECT 4 AS n", { destination: "t", writeDisposition: "WRITE_APPEND" });
   assert.deepEqual(await valuesOf(db, "SELECT state, SUM(n) FROM t GROUP BY 1"), [["new", 10]]);
 });
+
+test("a JSON schema as bq prints it gives limits, rounding and defaults", async (t) => {
+  const db = await database(t);
+  const schema = [
+    { name: "price", type: "NUMERIC", precision: "5", scale: "2", roundingMode: "ROUND_HALF_EVEN", policyTags: {} },
+    { name: "code", type: "STRING", maxLength: 2, defaultValueExpression: "'XX'" },
+  ];
+  await db.load("t", file("1.005,AB\n"), { schema });
+  await db.query("INSERT t (price) VALUES (2)");
+  assert.deepEqual(await valuesOf(db, "SELECT * FROM t ORDER BY 1"), [
+    ["1", "AB"],
+    ["2", "XX"],
+  ]);
+  await assert.rejects(db.load("t", file("1,ABC\n")), /maximum length 2/);
+  const refused = [
+    [[{ name: "a", type: "NUMERIC", precision: 5, scale: 10 }], /S must be between 0 and 9/],
+    [[{ name: "a", type: "STRING", maxLength: "ten" }], /whole numbers/],
+    [[{ name: "a\nb", type: "STRING" }], /control characters/],
+    ['// Sales\n[{"name":"a","type":"STRING"}]', /not a JSON list of fields/],
+    [" ", /schema is empty/],
+  ];
+  for (const [schema, message] of refused) await assert.rejects(db.load("u", file("1\n"), { schema }), message);
+});

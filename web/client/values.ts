@@ -35,4 +35,10 @@ export interface Field {
   /** The fields of a STRUCT. */
   readonly fields?: readonly Field[];
   readonly rangeElementType?: { readonly type: string };
+  /** For a load: the limits of `STRING(10)` and `NUMERIC(5, 2)`, how to round, and the column's DEFAULT. */
+  readonly maxLength?: number | string;
+  readonly precision?: number | string;
+  readonly scale?: number | string;
+  readonly roundingMode?: "ROUND_HALF_AWAY_FROM_ZERO" | "ROUND_HALF_EVEN";
+  readonly defaultValueExpression?: string;
 }

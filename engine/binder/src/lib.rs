@@ -28,4 +28,4 @@ pub use from::scan_of;
 pub use routine::Signature;
 pub use scope::{Names, Relation};
 pub use trace::{Trace, TracedColumn, TracedTable};
-pub use types::resolve_type;
+pub use types::{check_parameters, resolve_type};

@@ -66,7 +66,7 @@ fn not_found(word: &Ident) -> Error {
     .at(word.span)
 }
 
-fn check_parameters(ty: &Type, parameters: &[u64]) -> Result<()> {
+pub fn check_parameters(ty: &Type, parameters: &[u64]) -> Result<()> {
     let (integer_digits, max_scale) = if *ty == Type::Numeric { (29, 9) } else { (38, 38) };
     match (ty, parameters) {
         (_, []) | (Type::String | Type::Bytes, [1..=u64::MAX]) => Ok(()),

@@ -98,19 +98,25 @@ fn count(bytes: i64) {
     PEAK.set(PEAK.get().max(USED.get()));
 }
 
+/// A failed allocation is not counted: the engine outlives one that a file's decoder asks for.
+fn counted(block: *mut u8, bytes: i64) -> *mut u8 {
+    if !block.is_null() {
+        count(bytes);
+    }
+    block
+}
+
 #[allow(unsafe_code)]
 // SAFETY: every method hands its arguments unchanged to the system allocator.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        count(layout.size() as i64);
         // SAFETY: the caller upholds `alloc`'s contract.
-        unsafe { System.alloc(layout) }
+        counted(unsafe { System.alloc(layout) }, layout.size() as i64)
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        count(layout.size() as i64);
         // SAFETY: the caller upholds `alloc_zeroed`'s contract.
-        unsafe { System.alloc_zeroed(layout) }
+        counted(unsafe { System.alloc_zeroed(layout) }, layout.size() as i64)
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
@@ -120,8 +126,7 @@ unsafe impl GlobalAlloc for Counting {
     }
 
     unsafe fn realloc(&self, pointer: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        count(size as i64 - layout.size() as i64);
         // SAFETY: the caller upholds `realloc`'s contract.
-        unsafe { System.realloc(pointer, layout, size) }
+        counted(unsafe { System.realloc(pointer, layout, size) }, size as i64 - layout.size() as i64)
     }
 }

@@ -203,11 +203,7 @@ async fn open_text(
              binary format, unpack it first.",
         ));
     }
-    let mut significant = start.iter().filter(|byte| !byte.is_ascii_whitespace());
-    let is_json = matches!(
-        (significant.next(), significant.next()),
-        (Some(b'{'), Some(b'"' | b'}')) | (Some(b'['), Some(b'{' | b']' | b'['))
-    );
+    let is_json = json::is_json(start);
     let format = given.unwrap_or(if is_json || options.is_from_objects { Format::Json } else { Format::Csv });
     check_options(format, options)?;
     report.detected.format = format;

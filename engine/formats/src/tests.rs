@@ -236,6 +236,21 @@ fn json_nests_and_falls_back_to_the_json_type() {
 }
 
 #[test]
+fn what_is_nearly_json_is_refused_with_its_cause() {
+    let cases = [
+        ("```json\n{\"a\":1}\n```", "line 1: invalid JSON: remove the Markdown fence"),
+        ("// Sales\n[{\"a\":1}]", "line 1: invalid JSON: comments are not allowed"),
+        ("[{\n\"a\":\nNaN}]", "line 3: invalid JSON: NaN and Infinity must be in quotes"),
+        ("{\"a\":1}\n{\"a\":2,}", "line 2: invalid JSON: remove the comma"),
+        ("{\"a\":'x'}", "must be in double quotes"),
+        ("{\"a\":1}\n{\"a\"", "line 2: invalid JSON: the file ends inside a record"),
+    ];
+    for (file, cause) in cases {
+        assert!(detect(file).contains(cause), "{}", detect(file));
+    }
+}
+
+#[test]
 fn json_keys_may_come_in_any_order_and_spelling() {
     let long = "a_key_that_is_longer_than_one_lane";
     assert_eq!(

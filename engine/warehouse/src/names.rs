@@ -97,6 +97,9 @@ fn check_fields(fields: &mut dyn Iterator<Item = (&str, &Type)>, depth: usize) -
                 "Invalid field name \"{name}\". It must have 1 to {MOST_COLUMN_CHARACTERS} characters."
             )));
         }
+        if name.contains(char::is_control) {
+            return Err(Error::invalid(format!("Invalid field name {name:?}. It must not have control characters.")));
+        }
         if !seen.insert(name.to_lowercase()) {
             return Err(Error::invalid(format!("Field {name} already exists in schema")));
         }

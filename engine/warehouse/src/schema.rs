@@ -2,6 +2,8 @@
 
 use crate::options::text_option;
 use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+use tabquery_binder::check_parameters;
 use tabquery_columns::{Error, Field, Result, Type};
 use tabquery_formats::{Wanted, make_unique};
 use tabquery_functions::text::literal;
@@ -21,6 +23,19 @@ pub struct FieldSchema {
     fields: Option<Vec<FieldSchema>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     range_element_type: Option<RangeElement>,
+    #[serde(skip_serializing)]
+    max_length: Option<Json>,
+    #[serde(skip_serializing)]
+    precision: Option<Json>,
+    #[serde(skip_serializing)]
+    scale: Option<Json>,
+    #[serde(skip_serializing)]
+    rounding_mode: Option<String>,
+    #[serde(skip_serializing)]
+    default_value_expression: Option<String>,
+    /// Access control has no meaning here.
+    #[serde(skip_serializing, rename = "policyTags")]
+    _policy_tags: Option<Json>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -32,7 +47,7 @@ struct RangeElement {
 /// `"name:STRING,total:FLOAT64"`, or a list of fields.
 #[derive(Deserialize)]
 #[serde(transparent)]
-pub struct GivenSchema(serde_json::Value);
+pub struct GivenSchema(Json);
 
 fn scalar_type(name: &str) -> Result<Type> {
     let name = if name.eq_ignore_ascii_case("FLOAT") { "FLOAT64" } else { name };
@@ -59,13 +74,13 @@ impl FieldSchema {
             name: name.into(),
             ty: ty.kind_name().into(),
             mode: Some(mode.into()),
-            description: None,
             fields: matches!(ty, Type::Struct(_)).then(|| FieldSchema::of_fields(ty.fields())),
             range_element_type: if let Type::Range(bound) = ty {
                 Some(RangeElement { ty: bound.to_string() })
             } else {
                 None
             },
+            ..FieldSchema::default()
         }
     }
 
@@ -103,17 +118,27 @@ impl FieldSchema {
             true => Rules::default(),
             false => Rules { children, ..Rules::default() },
         };
-        let own = of(self.fields.iter().flatten().map(nested).collect());
+        let own = Rules {
+            parameters: self.parameters(),
+            rounds_half_even: self.rounding_mode.as_deref() == Some("ROUND_HALF_EVEN"),
+            ..of(self.fields.iter().flatten().map(nested).collect())
+        };
         if self.mode() == "REPEATED" { of(vec![own]) } else { own }
     }
 
+    /// As in `STRING(10)` or `NUMERIC(5, 2)`. BigQuery writes these numbers as strings.
+    fn parameters(&self) -> Vec<u64> {
+        let number = |value: &Json| value.as_u64().or_else(|| value.as_str()?.parse().ok());
+        [&self.max_length, &self.precision, &self.scale].into_iter().flatten().map_while(number).collect()
+    }
+
     fn mode(&self) -> String {
-        self.mode.as_deref().unwrap_or("NULLABLE").to_ascii_uppercase()
+        self.mode.as_deref().unwrap_or("NULLABLE").trim().to_ascii_uppercase()
     }
 
     pub fn to_type(&self) -> Result<Type> {
         let invalid = |fault: &str| Error::invalid(format!("Field {} {fault}", self.name));
-        let ty = match self.ty.to_ascii_uppercase().as_str() {
+        let ty = match self.ty.trim().to_ascii_uppercase().as_str() {
             "RECORD" | "STRUCT" => {
                 let fields = self.fields.as_ref().ok_or_else(|| invalid("is type RECORD but has no schema"))?;
                 Type::structure(
@@ -128,8 +153,19 @@ impl FieldSchema {
                 _ => return Err(invalid("is a RANGE, and needs a rangeElementType of DATE, DATETIME or TIMESTAMP")),
             },
             "" => return Err(invalid("has no type")),
-            _ => scalar_type(&self.ty)?,
+            _ => scalar_type(self.ty.trim())?,
         };
+        let limits = [&self.max_length, &self.precision, &self.scale];
+        if limits.into_iter().flatten().count() != self.parameters().len()
+            || (self.scale.is_some() && self.precision.is_none())
+        {
+            return Err(invalid("needs whole numbers for maxLength, or for precision and scale"));
+        }
+        check_parameters(&ty, &self.parameters())
+            .map_err(|error| invalid(&format!("is invalid: {}", error.message())))?;
+        if !matches!(self.rounding_mode.as_deref(), None | Some("ROUND_HALF_EVEN" | "ROUND_HALF_AWAY_FROM_ZERO")) {
+            return Err(invalid("has a roundingMode that is not ROUND_HALF_EVEN or ROUND_HALF_AWAY_FROM_ZERO"));
+        }
         match self.mode().as_str() {
             "NULLABLE" | "REQUIRED" => Ok(ty),
             "REPEATED" => Ok(Type::array(ty)),
@@ -144,6 +180,7 @@ impl FieldSchema {
             required: self.mode() == "REQUIRED",
             options: self.description.iter().map(described).collect(),
             rules: self.rules(),
+            default: self.default_value_expression.clone(),
             ..ColumnSchema::new(&self.name, self.to_type()?)
         })
     }
@@ -152,7 +189,8 @@ impl FieldSchema {
 impl GivenSchema {
     pub fn to_columns(&self) -> Result<Vec<ColumnSchema>> {
         let json = match self.0.as_str() {
-            Some(text) if !text.trim_start().starts_with('[') => {
+            Some(text) if text.trim().is_empty() => return Err(Error::invalid("The schema is empty")),
+            Some(text) if !text.contains(['[', '{']) => {
                 let column = |entry: &str| {
                     let (name, ty) = entry.split_once(':').unwrap_or((entry, "STRING"));
                     Ok(ColumnSchema::new(name.trim(), scalar_type(ty.trim())?))
@@ -162,7 +200,9 @@ impl GivenSchema {
             Some(text) => text.to_string(),
             None => self.0.to_string(),
         };
-        crate::request::parse::<Vec<FieldSchema>>(&json)?.iter().map(FieldSchema::to_column).collect()
+        let fields: Vec<FieldSchema> = serde_json::from_str(&json)
+            .map_err(|error| Error::invalid(format!("The schema is not a JSON list of fields: {error}")))?;
+        fields.iter().map(FieldSchema::to_column).collect()
     }
 }
 

@@ -39,6 +39,20 @@ struct JsonParser {
     has_changed: bool,
 }
 
+/// How the lines start that people paste above JSON.
+const REMARKS: [&[u8]; 4] = [b"```", b"//", b"/*", b"#"];
+
+/// Whether the text starts as JSON records do. Remarks are passed over here, so that they get JSON's error.
+pub fn is_json(start: &[u8]) -> bool {
+    let lines = start.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii);
+    let rest = lines.skip_while(|line| line.is_empty() || REMARKS.iter().any(|mark| line.starts_with(mark)));
+    let mut significant = rest.flatten().filter(|byte| !byte.is_ascii_whitespace());
+    matches!(
+        (significant.next(), significant.next()),
+        (Some(b'{'), Some(b'"' | b'}')) | (Some(b'['), Some(b'{' | b']' | b'['))
+    )
+}
+
 pub fn open(stream: TextStream, options: &ReadOptions, wanted: Option<&[Wanted]>) -> Result<TextReader> {
     let origin = if options.is_from_objects { Origin::Objects } else { Origin::File };
     let context = Context::new(origin, Spelling::new(options, None)?, options.ignore_unknown_values);
@@ -119,15 +133,15 @@ impl JsonParser {
                         format!("a record must be a JSON object, but is {}", shown(raw.get().as_bytes())),
                     ),
                     // A number cut off by the window's end is reported as invalid and not as early, so wait for its line.
-                    Some(Err(error)) if window.is_last || (!error.is_eof() && is_inside(&error, rest)) => {
+                    Some(Err(error)) if window.is_last || (!error.is_eof() && end_of(&error, rest) < rest.len()) => {
                         if self.place != Place::Outside {
-                            return Err(fatal(at, &tape::describe(&error)));
+                            return Err(fatal(at + end_of(&error, rest).saturating_sub(1), &describe(&error, rest)));
                         }
                         let length = rest.find('\n').unwrap_or(rest.len());
                         if length == rest.len() && !window.is_last {
                             break;
                         }
-                        (length, format!("{}, in {}", tape::describe(&error), shown(&rest.as_bytes()[..length])))
+                        (length, format!("{}, in {}", describe(&error, rest), shown(&rest.as_bytes()[..length])))
                     }
                     _ => break,
                 };
@@ -142,10 +156,26 @@ impl JsonParser {
     }
 }
 
-/// Whether the error lies before the last byte of `text`.
-fn is_inside(error: &serde_json::Error, text: &str) -> bool {
+/// The offset just past the byte of `text` that is at fault.
+fn end_of(error: &serde_json::Error, text: &str) -> usize {
     let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
-    line_start + error.column() < text.len()
+    (line_start + error.column()).min(text.len())
+}
+
+/// The cause, without serde_json's position, which counts from the start of a record.
+fn describe(error: &serde_json::Error, text: &str) -> String {
+    let (before, rest) = text.as_bytes().split_at(end_of(error, text).saturating_sub(1));
+    let message = error.to_string();
+    let cause = match rest {
+        _ if error.is_eof() => "the file ends inside a record",
+        [b'`', ..] => "remove the Markdown fence",
+        [b'/' | b'#', ..] => "comments are not allowed",
+        [b'N', b'a', b'N', ..] | [b'I', b'n', b'f', ..] => "NaN and Infinity must be in quotes",
+        [b'}' | b']', ..] if before.trim_ascii_end().ends_with(b",") => "remove the comma before the closing bracket",
+        [b'\'', ..] => "strings and keys must be in double quotes",
+        _ => message.split(" at line ").next().unwrap_or_default(),
+    };
+    format!("invalid JSON: {cause}")
 }
 
 impl Parser for JsonParser {

@@ -314,12 +314,6 @@ fn number_end(text: &[u8], start: usize) -> Option<(usize, Kind)> {
     Some((end, if end == whole_end { Kind::Integer } else { Kind::Decimal }))
 }
 
-/// serde_json's message without its position, which counts from the start of a fragment.
-pub fn describe(error: &serde_json::Error) -> String {
-    let message = error.to_string();
-    format!("invalid JSON: {}", message.split(" at line ").next().unwrap_or_default())
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::value::RawValue;
