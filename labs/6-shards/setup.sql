@@ -15,8 +15,8 @@ SELECT
     1 AS visits, pages AS hits, pages AS pageviews, IF(pages = 1, NULL, pages * 41) AS timeOnSite,
     IF(pages = 1, 1, NULL) AS bounces, IF(MOD(n, 61) = 0, 1, NULL) AS transactions
   ) AS totals,
-  STRUCT(['organic', '(none)', 'referral', 'social', 'cpc'][OFFSET(source)] AS medium) AS trafficSource,
-  STRUCT(one_of('Chrome,Chrome,Chrome,Safari,Firefox', 'browser', n) AS browser, MOD(n, 3) = 0 AS isMobile) AS device,
+  STRUCT(['organic', '(none)', 'referral', 'social', 'cpc'][OFFSET(source)] AS medium, ['google', '(direct)', 'example.com', 'example.org', 'google'][OFFSET(source)] AS source) AS trafficSource,
+  STRUCT(one_of('Chrome,Chrome,Chrome,Safari,Firefox', 'browser', n) AS browser, MOD(n, 3) = 0 AS isMobile, IF(MOD(n, 3) = 0, 'mobile', 'desktop') AS deviceCategory) AS device,
   STRUCT(
     SPLIT('United States,India,United Kingdom,Canada,Germany,Japan,Brazil,Netherlands,France,South Africa,Australia,Malaysia')[OFFSET(pick('country', n, 12, 2.5))] AS country
   ) AS geoNetwork,
@@ -31,8 +31,8 @@ BEGIN
   DECLARE first INT64 DEFAULT CAST(MOD(ABS(FARM_FINGERPRINT(CAST(day AS STRING))), 8000) * {{size}} AS INT64);
   DECLARE visits INT64 DEFAULT CAST((IF(EXTRACT(DAYOFWEEK FROM day) IN (1, 7), 5200, 7000) + MOD(first, 900)) * share * {{size}} AS INT64);
   EXECUTE IMMEDIATE FORMAT(
-    "CREATE OR REPLACE TABLE analytics.%s%s AS SELECT %d + n AS visitId, '%s' AS date, * EXCEPT (n) FROM feed.visits WHERE n BETWEEN %d AND %d",
-    prefix, FORMAT_DATE('%Y%m%d', day), UNIX_DATE(day) * 86400, FORMAT_DATE('%Y%m%d', day), first, first + visits
+    "CREATE OR REPLACE TABLE analytics.%s%s AS SELECT %d + n AS visitId, %d + MOD(n * 37, 86400) AS visitStartTime, '%s' AS date, * EXCEPT (n) FROM feed.visits WHERE n BETWEEN %d AND %d",
+    prefix, FORMAT_DATE('%Y%m%d', day), UNIX_DATE(day) * 86400, UNIX_DATE(day) * 86400, FORMAT_DATE('%Y%m%d', day), first, first + visits
   );
 END;
 

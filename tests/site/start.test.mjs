@@ -2,16 +2,14 @@
 
 import assert from "node:assert/strict";
 import { writeFile } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { test } from "node:test";
-import { pathToFileURL } from "node:url";
 import puppeteer from "puppeteer-core";
 import { findFirefox } from "../../scripts/toolchain.mjs";
 import { launch, serve } from "../support/browser.mjs";
 import { openConsole, userOf } from "../support/console.mjs";
 import { folder } from "../support/database.mjs";
-
-const CLASSROOM = pathToFileURL(resolve("dist/tabquery-classroom.html")).href;
+import { CLASSROOM } from "../support/labs.mjs";
 
 test("the start view", async (t) => {
   const user = await openConsole(t, { view: "start" });

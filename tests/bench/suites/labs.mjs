@@ -7,14 +7,14 @@ import { build } from "esbuild";
 const READY_MS = 15_000 / 4;
 
 const PLAYER = `
+  export { open } from "tabquery";
   export { readLab } from "./web/labs/format.ts";
   export { rehearse } from "./web/labs/rehearsal.ts";
   export { LabSession } from "./web/labs/session.ts";`;
 
 /** Runs in the page. */
 async function play({ texts, runs }) {
-  const { readLab, rehearse, LabSession } = window.player;
-  const { open } = await import(`${location.origin}/dist/index.js`);
+  const { open, readLab, rehearse, LabSession } = window.player;
   const lab = readLab(Object.fromEntries(texts.map(([name, text]) => [name, new TextEncoder().encode(text)])));
   const start = performance.now();
   const session = await LabSession.start(open, lab);
@@ -32,6 +32,7 @@ export async function labs({ browser, report, runs, isChosen }) {
   const { outputFiles } = await build({
     stdin: { contents: PLAYER, resolveDir: "." },
     bundle: true,
+    alias: { tabquery: "./dist/index.js" },
     globalName: "window.player",
     loader: { ".sql": "text" },
     write: false,

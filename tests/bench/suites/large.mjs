@@ -9,7 +9,9 @@ const atMost = (value, limit, unit) => [`at most ${limit} ${unit}`, value > limi
 
 /** The size of the worker's WebAssembly memory, which never shrinks, and so is the most that it has needed. */
 async function wasmMegabytes(page) {
-  return Math.round((await page.workers()[0].evaluate(() => self.latestInstance.exports.memory.buffer.byteLength)) / MB);
+  return Math.round(
+    (await page.workers()[0].evaluate(() => self.latestInstance.exports.memory.buffer.byteLength)) / MB,
+  );
 }
 
 /** Runs in the page. The package keeps its engine private, so the worker is made to note what it instantiates. */

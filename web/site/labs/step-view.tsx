@@ -87,7 +87,7 @@ function Lesson({ play, step }: StepProps): VNode {
         <CircleCheck /> Step passed
       </h3>
       <p>
-        <b>{isRight ? "As you predicted:" : "Not what you predicted:"}</b>{" "}
+        <b>{isRight ? "As you predicted:" : "Your prediction missed. The answer:"}</b>{" "}
         <Inline text={predict.options[predict.answer - 1] ?? ""} />
       </p>
       <Markdown tokens={step.lesson} />
