@@ -288,7 +288,7 @@ fn parse_routine(routine: &Routine) -> Result<Box<CreateRoutine>> {
         .map(|mut statements| statements.pop().map(|last| last.kind))
     {
         Ok(Some(ast::StatementKind::CreateRoutine(definition))) => Ok(definition),
-        _ => Err(Error::internal(format!("the stored definition of {} is not a routine", routine.name))),
+        _ => Err(Error::invalid(format!("The stored definition of {} is not a routine", routine.name))),
     }
 }
 

@@ -3,11 +3,9 @@
 //! Each block becomes bit masks of its delimiters, line ends and quotes. A running XOR over the quote mask marks
 //! the bytes inside quotes, where separators do not count. (`simd-csv` and `csv-core` have no wasm SIMD.)
 
+use crate::text::blocks::{BLOCK, equal, lanes_of, mask, padded, push_positions};
 use std::ops::Range;
 use tabquery_columns::{COPY_BLOCK, copy_range};
-use wide::u8x16;
-
-const BLOCK: usize = 64;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Dialect {
@@ -98,11 +96,7 @@ impl Fields {
                 row_first = next_first;
                 line_ends &= line_ends - 1;
             }
-            self.starts.extend((0..separators.count_ones()).map(|_| {
-                let start = base as u32 + separators.trailing_zeros() + 1;
-                separators &= separators.wrapping_sub(1);
-                start
-            }));
+            push_positions(&mut self.starts, base + 1, separators);
         }
 
         self.is_quote_open = is_last && inside != 0;
@@ -111,30 +105,6 @@ impl Fields {
             self.rows.push(Row { first: row_first, count: self.starts.len() as u32 - 1 - row_first });
         }
     }
-}
-
-#[inline(never)]
-fn padded(rest: &[u8]) -> [u8; BLOCK] {
-    let mut block = [0; BLOCK];
-    block[..rest.len()].copy_from_slice(rest);
-    block
-}
-
-#[inline(always)]
-fn lanes_of(block: &[u8; BLOCK]) -> [u8x16; 4] {
-    let lanes = block.as_chunks::<16>().0;
-    [lanes[0].into(), lanes[1].into(), lanes[2].into(), lanes[3].into()]
-}
-
-#[inline(always)]
-fn equal(lane: u8x16, byte: u8) -> u8x16 {
-    lane.simd_eq(u8x16::splat(byte))
-}
-
-#[inline(always)]
-fn mask(lanes: &[u8x16; 4], test: impl Fn(u8x16) -> u8x16) -> u64 {
-    let bits = |at: usize| (test(lanes[at]).to_bitmask() as u64) << (16 * at);
-    bits(0) | bits(1) | bits(2) | bits(3)
 }
 
 /// Sets each bit to the XOR of itself and all lower bits.

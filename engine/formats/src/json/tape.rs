@@ -1,8 +1,9 @@
-//! Checks JSON and finds its values in one pass, without copying or converting them. Numbers stay text, so that no
-//! digit is lost before a type is chosen. Strings and digits are passed over sixteen bytes at a time.
+//! Checks JSON and finds its values without copying or converting them. Numbers stay text, so that no digit is lost
+//! before a type is chosen. A first pass marks every byte that can end a string, so the second never looks inside one.
 //!
 //! What is refused here is shown to `serde_json`, which words the error.
 
+use crate::text::blocks::{BLOCK, lanes_of, mask, padded, push_positions};
 use std::borrow::Cow;
 use std::ops::Range;
 use tabquery_columns::{COPY_BLOCK, Type, copy_range};
@@ -65,6 +66,10 @@ impl Node {
 pub struct Tape<'a> {
     pub text: &'a [u8],
     nodes: Vec<Node>,
+    /// The positions of all quotes, backslashes and control characters.
+    marks: Vec<u32>,
+    /// No mark before this one lies ahead.
+    next_mark: usize,
     allows_tags: bool,
 }
 
@@ -75,7 +80,11 @@ impl<'a> Tape<'a> {
     pub fn new(text: &'a str, allows_tags: bool) -> Tape<'a> {
         let mut nodes = Vec::with_capacity(text.len() / 12 + 2);
         nodes.push(Node::default());
-        Tape { text: text.as_bytes(), nodes, allows_tags }
+        let (mut marks, (blocks, rest)) = (Vec::with_capacity(text.len() / 4), text.as_bytes().as_chunks::<BLOCK>());
+        for (index, block) in blocks.iter().chain([&padded(rest)]).enumerate() {
+            push_positions(&mut marks, index * BLOCK, mask(&lanes_of(block), ends_plain_text));
+        }
+        Tape { text: text.as_bytes(), nodes, marks, next_mark: 0, allows_tags }
     }
 
     #[inline(always)]
@@ -155,24 +164,29 @@ impl<'a> Tape<'a> {
         Type::from_name(str::from_utf8(name).ok()?)
     }
 
-    /// Adds the value that starts at `at`. `None` if it is invalid, or cut off.
+    /// Adds the value that starts at `at`, which is past those added before. `None` if it is invalid, or cut off.
     pub fn scan(&mut self, at: usize) -> Option<NodeId> {
         let first = self.nodes.len();
-        let outcome = self.scan_value(at);
-        if outcome.is_none() {
-            self.nodes.truncate(first);
+        let marks = std::mem::take(&mut self.marks);
+        self.next_mark += marks[self.next_mark..].iter().take_while(|mark| (**mark as usize) < at).count();
+        let ahead = self.scan_value(at, &marks[self.next_mark..]);
+        match ahead {
+            Some(ahead) => self.next_mark = marks.len() - ahead,
+            None => self.nodes.truncate(first),
         }
-        outcome.map(|()| first as NodeId)
+        self.marks = marks;
+        ahead.map(|_| first as NodeId)
     }
 
-    fn scan_value(&mut self, mut at: usize) -> Option<()> {
+    /// Says how many of the marks are left.
+    fn scan_value(&mut self, mut at: usize, mut marks: &[u32]) -> Option<usize> {
         let text = self.text;
         let (mut open, mut is_in_object) = (MISSING, false);
         loop {
             let mut key = (0, 0);
             if is_in_object {
                 (significant(text, &mut at)? == b'"').then_some(())?;
-                let end = string_end(text, at + 1)?.0;
+                let end = string_end(text, at + 1, &mut marks)?.0;
                 (key, at) = ((at as u32 + 1, end as u32), end + 1);
                 (significant(text, &mut at)? == b':').then_some(())?;
                 at += 1;
@@ -182,7 +196,7 @@ impl<'a> Tape<'a> {
             let word =
                 |word: &[u8; 4], from: usize| (text.get(from..)?.first_chunk() == Some(word)).then_some(from + 4);
             let (end, kind) = match first {
-                b'"' => string_end(text, at + 1)?,
+                b'"' => string_end(text, at + 1, &mut marks)?,
                 b'{' => (at + 1, Kind::Object),
                 b'[' => (at + 1, Kind::Array),
                 b'n' => (word(b"null", at)?, Kind::Null),
@@ -202,7 +216,7 @@ impl<'a> Tape<'a> {
             }
             loop {
                 if open == MISSING {
-                    return Some(());
+                    return Some(marks.len());
                 }
                 let byte = significant(text, &mut at)?;
                 at += 1;
@@ -245,12 +259,8 @@ fn significant(text: &[u8], at: &mut usize) -> Option<u8> {
 /// The sixteen bytes from `at` on, with zeros past the end of the text.
 #[inline(always)]
 pub fn lane_at(text: &[u8], at: usize) -> u8x16 {
-    #[cold]
-    fn padded(rest: &[u8]) -> [u8; LANE] {
-        std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0))
-    }
     let rest = text.get(at..).unwrap_or_default();
-    rest.first_chunk().map_or_else(|| padded(rest).into(), |lane| u8x16::from(*lane))
+    rest.first_chunk().map_or_else(|| lanes_of(&padded(rest))[0], |lane| u8x16::from(*lane))
 }
 
 /// The first position from `at` on whose byte passes `test`, which zero must do.
@@ -272,10 +282,14 @@ fn ends_plain_text(lane: u8x16) -> u8x16 {
 
 /// The position of the closing quote.
 #[inline(always)]
-fn string_end(text: &[u8], mut at: usize) -> Option<(usize, Kind)> {
+fn string_end(text: &[u8], mut at: usize, marks: &mut &[u32]) -> Option<(usize, Kind)> {
     let mut kind = Kind::Text;
     loop {
-        at = find(text, at, ends_plain_text);
+        let mark = *marks.split_off_first()? as usize;
+        if mark < at {
+            continue;
+        }
+        at = mark;
         if *text.get(at)? == b'"' {
             return Some((at, kind));
         }

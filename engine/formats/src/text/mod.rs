@@ -4,6 +4,7 @@
 //! to a wider one when a value does not fit. If that happens after rows have gone out, the rest of the file is
 //! judged, and then the file is read again from its start. So no value ever passes through a type it does not keep.
 
+pub mod blocks;
 pub mod cells;
 pub mod column;
 pub mod dates;
