@@ -17,9 +17,7 @@ const CALLS = [
   "schedules.pause",
   "schedules.resume",
   "schedules.remove",
-  "clock.set",
   "clock.advance",
-  "clock.reset",
 ] as const;
 type Call = (typeof CALLS)[number];
 

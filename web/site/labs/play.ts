@@ -28,6 +28,7 @@ export class Play {
     readonly workspace: Workspace,
   ) {
     const { tabs } = workspace;
+    workspace.canSetClock = false;
     tabs.all.value = this.progress.tabs.map(({ id, title, sql }): QueryTab => {
       const step = this.lab.steps.find((step) => tabIdOf(step) === id);
       return { kind: "query", id, title, sql, settings: step ? settingsOf(step) : { useCache: false } };

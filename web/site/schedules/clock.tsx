@@ -74,12 +74,15 @@ export function ClockControls(): VNode {
           +{name}
         </Button>
       ))}
-      <Button onClick={() => show((onClose) => <SetClockDialog onClose={onClose} />)}>Set</Button>
-      {stopper ? (
+      {workspace.canSetClock && (
+        <Button onClick={() => show((onClose) => <SetClockDialog onClose={onClose} />)}>Set</Button>
+      )}
+      {stopper && (
         <Button icon={Square} onClick={() => stopper.abort()}>
           Stop
         </Button>
-      ) : (
+      )}
+      {!stopper && workspace.canSetClock && (
         <Button disabled={!clock?.isSet} onClick={() => workspace.change(workspace.db.clock.reset()).catch(toastError)}>
           Reset
         </Button>

@@ -45,6 +45,8 @@ export class Workspace {
   readonly clock = signal<ClockReading | undefined>(undefined);
   /** Goes up whenever a query's answer may have changed. */
   readonly revision = signal(0);
+  /** A lab's clock only moves forward, because its story and its replay depend on the date. */
+  canSetClock = true;
   readonly history = new JobHistory();
   readonly savedQueries: Documents<SavedQuery>;
   readonly dashboards: Documents<Dashboard>;
