@@ -95,7 +95,7 @@ pub struct Parameter {
 #[serde(untagged, expecting = "a type's name or a field of a schema")]
 pub enum GivenType {
     Name(String),
-    Field(FieldSchema),
+    Field(Box<FieldSchema>),
 }
 
 #[derive(Default, Deserialize)]
