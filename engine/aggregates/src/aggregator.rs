@@ -1,7 +1,7 @@
 //! One aggregate call over groups. The clauses that all functions share are dealt with here, in this
 //! order: HAVING MAX, NULL handling, DISTINCT, ORDER BY and LIMIT.
 
-use crate::declaration::{Body, Nulls};
+use crate::declaration::{Body, Collect, Nulls};
 use crate::fold::Accumulator;
 use crate::top::Top;
 use crate::{Function, Groups};
@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use tabquery_columns::job::Task;
 use tabquery_columns::{BATCH_ROWS, Batch, Error, Result, Type, Vector, bits};
-use tabquery_keys::{Direction, Keep, KeySet, Ranked, Ranking};
+use tabquery_keys::{Direction, Keep, KeySet, Ranking};
 
 #[derive(Clone, Default)]
 pub struct Options {
@@ -38,7 +38,7 @@ pub struct Aggregator {
 
 enum State {
     Streaming(Box<dyn Accumulator>),
-    Collecting(Ranking, fn(&Function, &Ranked) -> Result<Vector>),
+    Collecting(Ranking, Collect),
     Top(Box<Top>),
     Finished(Vector),
 }
@@ -107,6 +107,7 @@ impl Aggregator {
             arguments.columns.insert(0, first);
         }
         if let Some(seen) = &mut self.seen {
+            seen.make_room(arguments.rows, task).await?;
             let groups = narrowed.as_ref().unwrap_or(groups);
             let rows = match groups.is_only_one {
                 true => seen.insert(&arguments.columns[..1])?,
@@ -137,7 +138,9 @@ impl Aggregator {
         }
         self.seen = None;
         self.state = State::Finished(match &mut self.state {
-            State::Collecting(ranking, finish) => finish(&self.function, &ranking.finish(group_count, task).await?)?,
+            State::Collecting(ranking, finish) => {
+                finish(&self.function, &ranking.finish(group_count, task).await?, task).await?
+            }
             State::Top(top) => top.finish(group_count, task).await?,
             _ => return Ok(()),
         });

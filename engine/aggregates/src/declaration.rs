@@ -4,7 +4,7 @@ use crate::fold::Accumulator;
 use crate::window::WindowCall;
 use std::fmt;
 use std::rc::Rc;
-use tabquery_columns::job::BoxFuture;
+use tabquery_columns::job::{BoxFuture, Task};
 use tabquery_columns::{Result, Type, Value, Vector, fail};
 use tabquery_functions::{Example, Resolved};
 use tabquery_keys::Ranked;
@@ -44,11 +44,13 @@ pub(crate) enum Nulls {
     Respected,
 }
 
+pub(crate) type Collect = for<'a> fn(&'a Function, &'a Ranked, &'a Task) -> BoxFuture<'a, Result<Vector>>;
+
 pub(crate) enum Body {
     /// Takes rows as they come, in a state for each group.
     Streaming(fn(&Function) -> Box<dyn Accumulator>),
     /// Needs each group's rows in order.
-    Collecting(fn(&Function, &Ranked) -> Result<Vector>),
+    Collecting(Collect),
     /// The first argument where the second is greatest, or least.
     Extreme { greatest: bool },
     /// The heaviest values.

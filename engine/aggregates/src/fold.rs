@@ -22,20 +22,21 @@ pub(crate) trait Fold: 'static {
     fn finish(&self, state: &Self::State) -> Result<Value>;
 }
 
+/// Gives the result over each of the next frames of a window, of which neither starts nor ends ever decrease.
+pub(crate) type Slider<'a> = Box<dyn FnMut(&[Range<u32>]) -> Result<Vector> + 'a>;
+
 /// A streaming aggregate with its state type hidden.
 pub(crate) trait Accumulator {
     fn update(&mut self, groups: &Groups, args: &[Vector]) -> Result<()>;
     /// The results of some groups. Called with ascending ranges, after the last update.
     fn finish(&mut self, groups: Range<usize>, ty: &Type) -> Result<Vector>;
-    /// The result over each frame, where neither starts nor ends ever decrease. `None` if that takes
-    /// aggregating each frame afresh.
-    fn slide(
-        &self,
-        _frames: &[Range<u32>],
-        _args: &[Vector],
-        _valid: Option<&NullBuffer>,
-        _ty: &Type,
-    ) -> Result<Option<Vector>> {
+    /// `None` if each frame has to be aggregated afresh.
+    fn slider<'a>(
+        &'a self,
+        _args: &'a [Vector],
+        _valid: Option<NullBuffer>,
+        _ty: &'a Type,
+    ) -> Result<Option<Slider<'a>>> {
         Ok(None)
     }
 }
@@ -106,46 +107,44 @@ impl<F: Fold> Accumulator for Folding<F> {
 
     /// Two stacks: the frame is a front part, whose suffixes are all aggregated ahead, and a back
     /// part that grows. Each row is added twice at most, and nothing is ever subtracted.
-    fn slide(
-        &self,
-        frames: &[Range<u32>],
-        args: &[Vector],
-        valid: Option<&NullBuffer>,
-        ty: &Type,
-    ) -> Result<Option<Vector>> {
-        let (fold, input) = (&self.fold, self.fold.input(args)?);
-        let add = |state: &mut F::State, row: u32| {
-            if valid.is_none_or(|valid| valid.is_valid(row as usize)) {
-                fold.add(state, &input, row as usize);
-            }
-        };
-        let (mut suffixes, mut back, mut back_rows) = (Vec::new(), F::State::default(), 0..0);
-        let mut results = Results::new(ty);
-        for frame in frames {
-            if frame.start >= back_rows.end {
-                (back, back_rows) = (F::State::default(), frame.start..frame.start);
-            } else if frame.start > back_rows.start {
-                memory::reserve_for::<F::State>(back_rows.len())?;
-                let mut suffix = F::State::default();
-                suffixes.clear();
-                for row in (frame.start..back_rows.end).rev() {
-                    add(&mut suffix, row);
-                    suffixes.push(suffix.clone());
+    fn slider<'a>(&'a self, args: &'a [Vector], valid: Option<NullBuffer>, ty: &'a Type) -> Result<Option<Slider<'a>>> {
+        let (fold, input, mut stacks) = (&self.fold, self.fold.input(args)?, Default::default());
+        Ok(Some(Box::new(move |frames| {
+            let add = |state: &mut F::State, row: u32| {
+                if valid.as_ref().is_none_or(|valid| valid.is_valid(row as usize)) {
+                    fold.add(state, &input, row as usize);
                 }
-                (back, back_rows) = (F::State::default(), back_rows.end..back_rows.end);
-            }
-            (back_rows.end..frame.end).for_each(|row| add(&mut back, row));
-            back_rows.end = back_rows.end.max(frame.end);
-            results.push(match (back_rows.start - frame.start).checked_sub(1) {
-                None => fold.finish(&back),
-                Some(at) => {
-                    let mut whole = suffixes[at as usize].clone();
-                    fold.merge(&mut whole, &back);
-                    fold.finish(&whole)
+            };
+            let (mut suffixes, mut back, mut back_rows): (Vec<F::State>, F::State, Range<u32>) =
+                std::mem::take(&mut stacks);
+            let mut results = Results::new(ty);
+            for frame in frames {
+                if frame.start >= back_rows.end {
+                    (back, back_rows) = (F::State::default(), frame.start..frame.start);
+                } else if frame.start > back_rows.start {
+                    memory::reserve_for::<F::State>(back_rows.len())?;
+                    let mut suffix = F::State::default();
+                    suffixes.clear();
+                    for row in (frame.start..back_rows.end).rev() {
+                        add(&mut suffix, row);
+                        suffixes.push(suffix.clone());
+                    }
+                    (back, back_rows) = (F::State::default(), back_rows.end..back_rows.end);
                 }
-            });
-        }
-        Ok(Some(results.finish()))
+                (back_rows.end..frame.end).for_each(|row| add(&mut back, row));
+                back_rows.end = back_rows.end.max(frame.end);
+                results.push(match (back_rows.start - frame.start).checked_sub(1) {
+                    None => fold.finish(&back),
+                    Some(at) => {
+                        let mut whole = suffixes[at as usize].clone();
+                        fold.merge(&mut whole, &back);
+                        fold.finish(&whole)
+                    }
+                });
+            }
+            stacks = (suffixes, back, back_rows);
+            Ok(results.finish())
+        })))
     }
 }
 

@@ -51,9 +51,11 @@ pub(crate) fn build(
                 observer.iter().for_each(|profile| profile.observe_keys(0, &key_types, &keys.columns));
                 // With nothing to aggregate a group is complete at once, so a LIMIT can stop early.
                 if aggregators.is_empty() {
+                    seen.make_room(batch.rows, &task).await?;
                     out.emit(keys.project(&wanted_keys).project(&kept).select(&seen.insert(&keys.columns)?)).await;
                     continue;
                 }
+                index.make_room(batch.rows, &task).await?;
                 let ids = index.insert(&keys.columns)?;
                 if index.len() > known {
                     found.push(keys.project(&wanted_keys).select(&first_rows(&ids, known)))?;

@@ -43,6 +43,7 @@ pub(crate) fn build(site: Site, per: &[Expr], keys: &[SortExpr], keep: Keep, wan
             let values = batch.columns.split_off(width);
             let keys = key_positions.iter().map(|(at, _)| &batch.columns[*at]);
             values.iter().chain(keys).try_for_each(|key| key.check())?;
+            index.make_room(batch.rows, &task).await?;
             let groups = if values.is_empty() { vec![0; batch.rows] } else { index.insert(&values)? };
             slot.iter_mut().try_for_each(|slot| slot.hold(&batch, &groups, most_rows))?;
             ranking.push(batch, &groups, index.len().max(1), &task).await?;

@@ -43,6 +43,7 @@ pub(crate) fn build(
         let (mut partitions, mut rows, mut keys) = (KeyIndex::default(), Vec::new(), Vec::new());
         while let Some(batch) = input.next().await? {
             let values = partition_keys.run_checked(&batch)?;
+            partitions.make_room(batch.rows, &task).await?;
             let ids = if values.is_empty() { vec![0; batch.rows] } else { partitions.insert(&values)? };
             observer.iter().for_each(|profile| profile.observe_keys(0, &partition_types, &values));
             slot.iter_mut().try_for_each(|slot| slot.hold(&batch, &ids, u64::MAX))?;
@@ -66,6 +67,7 @@ pub(crate) fn build(
             let partitions = partitions_of(&sorted, start..end, keys.get(1).filter(|_| needs_order));
             let mut run = rows.take(&sorted.rows[start..end]);
             for (arguments, WindowCall { call, frame }) in &mut calls {
+                task.checkpoint().await?;
                 let args = arguments.run(&run)?.columns;
                 run.columns.push(
                     evaluate_window(&call.function, &options_of(call), &args, frame.as_ref(), &partitions, &task)

@@ -6,8 +6,10 @@
 
 use crate::ints::IntTable;
 use crate::key_bytes::key_bytes;
+use crate::slots::MANY_KEYS;
 use crate::strings::StringTable;
 use std::rc::Rc;
+use tabquery_columns::job::Task;
 use tabquery_columns::{Data, NO_ROW, Result, ScalarBuffer, Strings, Vector, bits, float_rank, gather, memory};
 
 #[derive(Default)]
@@ -35,6 +37,19 @@ impl KeyIndex {
     /// The id of each row's key. `keys` has one column at least, and the same types in every call.
     pub fn insert(&mut self, keys: &[Vector]) -> Result<Vec<u32>> {
         self.number(keys, Mode::Insert)
+    }
+
+    /// Call before an insert of `rows` keys, if there may be millions in all: large tables grow here, with pauses.
+    pub async fn make_room(&mut self, rows: usize, task: &Task) -> Result<()> {
+        for column in &mut self.columns {
+            column.ints.make_room(rows, task).await?;
+            column.strings.make_room(rows, task).await?;
+        }
+        for pair in &mut self.pairs {
+            pair.pairing.widen_ahead(rows).into_iter().for_each(|rewrite| pair.table.rekey(rewrite));
+            pair.table.make_room(rows, task).await?;
+        }
+        Ok(())
     }
 
     /// The id of each row's key, or [`NO_ROW`]. No insert may follow.
@@ -71,11 +86,13 @@ pub fn first_rows(ids: &[u32], known: usize) -> Vec<u32> {
 #[derive(Default)]
 pub(crate) struct Pairing {
     shift: u32,
+    second_count: usize,
 }
 
 impl Pairing {
     /// Makes room for `second_count` ids. If that changes the keys, gives the way from an old key to its new one.
     pub fn widen(&mut self, second_count: usize) -> Option<impl Fn(i64) -> i64 + use<>> {
+        self.second_count = second_count;
         let (old, needed) = (self.shift, second_count.next_power_of_two().trailing_zeros());
         (needed > old).then(|| {
             // A spare bit halves the rekeying of large tables.
@@ -83,6 +100,11 @@ impl Pairing {
             self.shift = new;
             move |key: i64| (key >> old) << new | key & ((1 << old) - 1)
         })
+    }
+
+    /// Widens for `rows` more second ids, if they are so many that they are likely to go on.
+    pub fn widen_ahead(&mut self, rows: usize) -> Option<impl Fn(i64) -> i64 + use<>> {
+        if self.second_count < MANY_KEYS { None } else { self.widen(self.second_count + rows) }
     }
 
     /// Widening with the sign turns [`NO_ROW`] into a negative key, which is never present.
@@ -101,7 +123,7 @@ struct PairIndex {
 impl PairIndex {
     fn number(&mut self, first: &[u32], second: &[u32], second_count: usize, mode: Mode) -> Result<Vec<u32>> {
         if let Some(rewrite) = self.pairing.widen(second_count) {
-            self.table.rekey(rewrite)?;
+            self.table.rekey(rewrite);
         }
         let keys = self.pairing.keys(first, second);
         if mode == Mode::Find { Ok(self.table.find(&keys)) } else { self.table.insert(&keys) }

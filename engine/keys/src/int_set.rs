@@ -47,11 +47,14 @@ impl IntSet {
     /// As [`IntTable::rekey`].
     pub fn rekey(&mut self, rewrite: impl Fn(i64) -> i64) -> Result<()> {
         match self {
-            IntSet::Sparse(table) => return table.rekey(rewrite),
-            IntSet::Dense { keys, .. } if keys.is_empty() => return Ok(()),
-            IntSet::Dense { keys, .. } => keys.iter_mut().for_each(|key| *key = rewrite(*key)),
+            IntSet::Sparse(table) => table.rekey(rewrite),
+            IntSet::Dense { keys, .. } if keys.is_empty() => {}
+            IntSet::Dense { keys, .. } => {
+                keys.iter_mut().for_each(|key| *key = rewrite(*key));
+                self.rebuild(&[])?;
+            }
         }
-        self.rebuild(&[])
+        Ok(())
     }
 
     fn rebuild(&mut self, coming: &[i64]) -> Result<()> {

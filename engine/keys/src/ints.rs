@@ -2,7 +2,8 @@
 //! choice is made again whenever the table has to grow, so it needs no statistics.
 
 use crate::hash::GOLDEN;
-use crate::slots::Slots;
+use crate::slots::{MANY_KEYS, Slots};
+use tabquery_columns::job::Task;
 use tabquery_columns::{NO_ROW, Result, bits, memory};
 
 #[derive(Default)]
@@ -133,30 +134,54 @@ impl IntTable {
         ids
     }
 
-    /// Replaces every key, keeping its id. `rewrite` must keep distinct keys distinct.
-    pub fn rekey(&mut self, rewrite: impl Fn(i64) -> i64) -> Result<()> {
+    /// Replaces every key, keeping its id. `rewrite` must keep distinct keys distinct. The next insert lays them out.
+    pub fn rekey(&mut self, rewrite: impl Fn(i64) -> i64) {
         self.keys.iter_mut().for_each(|key| *key = rewrite(*key));
-        if self.keys.is_empty() { Ok(()) } else { self.rebuild(&[]) }
+        (self.direct, self.hashed) = Default::default();
+    }
+
+    /// Grows a large hash table, with pauses, before an insert of `coming` keys has to.
+    pub async fn make_room(&mut self, coming: usize, task: &Task) -> Result<()> {
+        let is_full = self.direct.is_empty() && self.len() + coming > self.hashed.capacity();
+        if self.len() >= MANY_KEYS && is_full && !self.start_afresh(&[])? {
+            let slots = Slots::holding_many(self.len() + coming, &mut self.hashed_entries(), task).await?;
+            self.hashed = slots;
+        }
+        Ok(())
     }
 
     /// Lays the table out afresh, with room for the first of `coming` at least.
     #[inline(never)]
     fn rebuild(&mut self, coming: &[i64]) -> Result<()> {
+        if !self.start_afresh(coming)? {
+            let slots = Slots::holding(self.len(), &mut self.hashed_entries())?;
+            self.hashed = slots;
+        }
+        Ok(())
+    }
+
+    /// Drops the layout. If an array will do, makes that and gives `true`.
+    fn start_afresh(&mut self, coming: &[i64]) -> Result<bool> {
         const SLOTS_PER_KEY: u64 = 12;
         let outgrown = (!self.direct.is_empty() && !coming.is_empty()).then_some(self.base);
         (self.direct, self.hashed) = Default::default();
-        let entries = || self.keys.iter().copied().zip(0u32..).filter(|(_, id)| Some(*id) != self.skipped);
-        let all = entries().map(|(key, _)| key).chain(coming.iter().copied());
-        if let Some((base, slots)) = dense_range(all, self.keys.len() + coming.len(), SLOTS_PER_KEY, outgrown) {
-            memory::reserve(4 * slots)?;
-            let mut direct = vec![NO_ROW; slots as usize];
-            entries().for_each(|(key, id)| direct[key.wrapping_sub(base) as usize] = id);
-            (self.base, self.direct) = (base, direct);
-        } else {
-            memory::reserve_for::<[i64; 2]>(self.keys.len())?;
-            self.hashed = Slots::holding(self.keys.len(), entries().map(|(key, id)| (hash(key), id)))?;
-        }
-        Ok(())
+        let all = self.entries().map(|(key, _)| key).chain(coming.iter().copied());
+        let Some((base, slots)) = dense_range(all, self.keys.len() + coming.len(), SLOTS_PER_KEY, outgrown) else {
+            return memory::reserve_for::<[i64; 2]>(self.keys.len()).map(|()| false);
+        };
+        memory::reserve(4 * slots)?;
+        let mut direct = vec![NO_ROW; slots as usize];
+        self.entries().for_each(|(key, id)| direct[key.wrapping_sub(base) as usize] = id);
+        (self.base, self.direct) = (base, direct);
+        Ok(true)
+    }
+
+    fn entries(&self) -> impl Iterator<Item = (i64, u32)> {
+        self.keys.iter().copied().zip(0u32..).filter(|(_, id)| Some(*id) != self.skipped)
+    }
+
+    fn hashed_entries(&self) -> impl Iterator<Item = (u32, u32)> {
+        self.entries().map(|(key, id)| (hash(key), id))
     }
 }
 

@@ -3,6 +3,7 @@
 use crate::KeyIndex;
 use crate::index::{Pairing, first_rows};
 use crate::int_set::IntSet;
+use tabquery_columns::job::Task;
 use tabquery_columns::{Data, Result, Vector, bits, gather};
 
 /// Keys are equal as for [`KeyIndex`].
@@ -31,6 +32,15 @@ impl KeySet {
                 Ok(first_rows(&self.last.insert(keys)?, known))
             }
         }
+    }
+
+    /// As [`KeyIndex::make_room`].
+    pub async fn make_room(&mut self, rows: usize, task: &Task) -> Result<()> {
+        self.leading.make_room(rows, task).await?;
+        self.last.make_room(rows, task).await?;
+        let IntSet::Sparse(table) = &mut self.seen else { return Ok(()) };
+        self.pairing.widen_ahead(rows).into_iter().for_each(|rewrite| table.rekey(rewrite));
+        table.make_room(rows, task).await
     }
 
     /// As [`Self::insert`], where the key is a value and the id of a group, of which there are `group_count`.

@@ -4,12 +4,15 @@
 //! stays in the cache for long, and nearly every lookup ends in its first bucket, which branch prediction likes.
 
 use std::hint::black_box;
+use tabquery_columns::job::Task;
 use tabquery_columns::{Result, memory};
 use wide::i32x4;
 
 const BUCKET: usize = 4;
 /// From this size on the table misses the cache.
 const COLD_SLOTS: usize = 1 << 16;
+/// From this many keys on, laying a table out afresh is too long for one step.
+pub(crate) const MANY_KEYS: usize = 1 << 18;
 
 #[derive(Default)]
 pub(crate) struct Slots {
@@ -23,18 +26,51 @@ pub(crate) struct Vacancy(usize);
 
 impl Slots {
     /// A table with room for more than `count` keys, holding `entries`: pairs of a hash and an id.
-    pub fn holding(count: usize, entries: impl Iterator<Item = (u32, u32)>) -> Result<Slots> {
+    pub fn holding(count: usize, entries: &mut impl Iterator<Item = (u32, u32)>) -> Result<Slots> {
+        let id_bits = Slots::reserve(count)?;
+        let mut slots = Slots { buckets: vec![[0; BUCKET]; (1 << id_bits) / BUCKET], id_bits };
+        while slots.take_some(entries) {}
+        Ok(slots)
+    }
+
+    /// [`Self::holding`] for [`MANY_KEYS`].
+    pub async fn holding_many(
+        count: usize,
+        entries: &mut impl Iterator<Item = (u32, u32)>,
+        task: &Task,
+    ) -> Result<Slots> {
+        let id_bits = Slots::reserve(count)?;
+        let size = (1 << id_bits) / BUCKET;
+        let mut slots = Slots { buckets: Vec::with_capacity(size), id_bits };
+        while slots.buckets.len() < size {
+            slots.buckets.resize(size.min(slots.buckets.len() + MANY_KEYS), [0; BUCKET]);
+            task.checkpoint().await?;
+        }
+        while (0..64).all(|_| slots.take_some(entries)) {
+            task.checkpoint().await?;
+        }
+        Ok(slots)
+    }
+
+    /// Gives the bits of an id.
+    fn reserve(count: usize) -> Result<u32> {
         // Small tables grow fourfold, to rehash less.
         let least_bits = (2 * count as u64 + 2).next_power_of_two().trailing_zeros().max(7);
         let id_bits = if least_bits < 21 { least_bits | 1 } else { least_bits };
-        memory::reserve(4 << id_bits)?;
-        let mut slots = Slots { buckets: vec![[0; BUCKET]; (1 << id_bits) / BUCKET], id_bits };
-        for (hash, id) in entries {
-            if let Err(vacancy) = slots.probe(hash, |_| false) {
-                slots.fill(vacancy, hash, id);
+        memory::reserve(4 << id_bits).map(|()| id_bits)
+    }
+
+    /// Adds the next few entries, and tells whether there may be more.
+    fn take_some(&mut self, entries: &mut impl Iterator<Item = (u32, u32)>) -> bool {
+        const BLOCK: usize = 512;
+        let (hashes, ids): (Vec<u32>, Vec<u32>) = entries.take(BLOCK).unzip();
+        self.warm(&hashes);
+        for (hash, id) in hashes.iter().zip(ids) {
+            if let Err(vacancy) = self.probe(*hash, |_| false) {
+                self.fill(vacancy, *hash, id);
             }
         }
-        Ok(slots)
+        hashes.len() == BLOCK
     }
 
     /// How many keys it may hold.

@@ -1,7 +1,8 @@
 //! Numbers distinct byte strings.
 
 use crate::hash::{hash_bytes, same_bytes};
-use crate::slots::Slots;
+use crate::slots::{MANY_KEYS, Slots};
+use tabquery_columns::job::Task;
 use tabquery_columns::{NO_ROW, Result, Strings, StringsBuilder, memory};
 
 #[derive(Default)]
@@ -27,7 +28,7 @@ impl StringTable {
 
     /// The id of each key, giving new keys the next ones.
     pub fn insert(&mut self, keys: &Strings) -> Result<Vec<u32>> {
-        self.make_room(keys)?;
+        self.grow(keys)?;
         let (source, mut ids) = (keys.bytes.as_slice(), self.hashes(keys));
         for (range, id) in keys.ranges.iter().zip(&mut ids) {
             let (key, hash) = (&source[range.clone()], *id);
@@ -58,16 +59,30 @@ impl StringTable {
         hashes
     }
 
+    /// Grows a large table, with pauses, before an insert of `coming` keys has to.
+    pub async fn make_room(&mut self, coming: usize, task: &Task) -> Result<()> {
+        if self.len() >= MANY_KEYS && self.len() + coming > self.slots.capacity() {
+            self.slots = Slots::default();
+            let slots = Slots::holding_many(self.len() + coming, &mut self.entries(), task).await?;
+            self.slots = slots;
+        }
+        Ok(())
+    }
+
+    fn entries(&self) -> impl Iterator<Item = (u32, u32)> {
+        self.hashes.iter().copied().zip(0..).filter(|(_, id)| Some(*id) != self.skipped)
+    }
+
     /// Enough for all of `keys` to be new.
-    fn make_room(&mut self, keys: &Strings) -> Result<()> {
+    fn grow(&mut self, keys: &Strings) -> Result<()> {
         let bytes = self.keys.bytes.len() as u64 + keys.ranges.total().min(keys.bytes.len() as u64);
         if bytes > self.keys.bytes.capacity() as u64 {
             memory::reserve(2 * bytes)?;
         }
         if self.len() + keys.len() > self.slots.capacity() {
             self.slots = Slots::default();
-            let entries = self.hashes.iter().copied().zip(0..).filter(|(_, id)| Some(*id) != self.skipped);
-            self.slots = Slots::holding(self.len() + keys.len(), entries)?;
+            let slots = Slots::holding(self.len() + keys.len(), &mut self.entries())?;
+            self.slots = slots;
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! Aggregates that join all of a group's values into one.
 
 use super::prelude::*;
+use tabquery_columns::job::Task;
 use tabquery_columns::{COPY_BLOCK, Data, Lists, NullBuffer, Ranges, Strings, bits, copy_range, memory};
 use tabquery_keys::Ranked;
 
@@ -15,8 +16,8 @@ pub const ALL: &[Declaration] = &[
         )],
         clauses: &[Clause::Distinct, Clause::NullHandling, Clause::OrderAndLimit, Clause::Window],
         nulls: Nulls::Respected,
-        body: Body::Collecting(|_, rows| {
-            Ok(empty_as_null(rows.offsets.clone(), rows.batch.columns[0].take(&rows.order)))
+        body: Body::Collecting(|_, rows, _| {
+            Box::pin(async { Ok(empty_as_null(rows.offsets.clone(), rows.batch.columns[0].take(&rows.order))) })
         }),
     },
     Declaration {
@@ -26,7 +27,7 @@ pub const ALL: &[Declaration] = &[
         examples: &[("(SELECT ARRAY_CONCAT_AGG([x, -x] ORDER BY x) FROM UNNEST([2, 1]) x)", "[1, -1, 2, -2]")],
         clauses: &[Clause::OrderAndLimit, Clause::Window],
         nulls: Nulls::Ignored,
-        body: Body::Collecting(concatenate_arrays),
+        body: Body::Collecting(|_, rows, _| Box::pin(async { concatenate_arrays(rows) })),
     },
     Declaration {
         names: &["STRING_AGG"],
@@ -35,7 +36,7 @@ pub const ALL: &[Declaration] = &[
         examples: &[("(SELECT STRING_AGG(DISTINCT x, ' & ' ORDER BY x) FROM UNNEST(['b', 'a', 'b']) x)", "\"a & b\"")],
         clauses: &[Clause::Distinct, Clause::OrderAndLimit, Clause::Window],
         nulls: Nulls::Ignored,
-        body: Body::Collecting(join_strings),
+        body: Body::Collecting(|function, rows, task| Box::pin(join_strings(function, rows, task))),
     },
 ];
 
@@ -49,7 +50,7 @@ pub(crate) fn empty_as_null(offsets: Vec<u32>, elements: Vector) -> Vector {
     Vector::new(Data::List(Lists::new(offsets, elements)), nulls)
 }
 
-fn concatenate_arrays(_: &Function, rows: &Ranked) -> Result<Vector> {
+fn concatenate_arrays(rows: &Ranked) -> Result<Vector> {
     let arrays = rows.batch.columns[0].take(&rows.order).flatten();
     let mut ends = vec![0];
     arrays.lists().ranges.extend_offsets(&mut ends);
@@ -57,27 +58,58 @@ fn concatenate_arrays(_: &Function, rows: &Ranked) -> Result<Vector> {
     Ok(Vector::new(Data::List(lists), groups_with_rows(&rows.offsets)))
 }
 
-fn join_strings(function: &Function, rows: &Ranked) -> Result<Vector> {
+async fn join_strings(function: &Function, rows: &Ranked, task: &Task) -> Result<Vector> {
     let has_delimiter = function.parameters().len() > 1 && rows.batch.rows > 0;
     let delimiter = if has_delimiter { rows.batch.columns[1].value(0) } else { ",".into() };
     let Some(delimiter) = delimiter.as_bytes() else {
         let error = Error::query("Illegal NULL separator in STRING_AGG");
         return Ok(Vector::failed(function.result(), error, rows.offsets.len() - 1));
     };
-    let values = rows.batch.columns[0].take(&rows.order).flatten();
-    let strings = values.strings();
-    let size = strings.ranges.total() + delimiter.len() as u64 * strings.len() as u64;
-    memory::reserve(size)?;
-    let (mut bytes, mut offsets, mut end) = (vec![0; size as usize + COPY_BLOCK], vec![0], 0);
-    let source = strings.bytes.as_slice();
-    let padded = [delimiter, &[0; COPY_BLOCK]].concat();
-    for group in rows.offsets.windows(2) {
-        for (at, range) in (group[0]..group[1]).map(|row| strings.ranges.get(row as usize)).enumerate() {
-            end = copy_range(&mut bytes, end, &padded, 0..if at > 0 { delimiter.len() } else { 0 });
-            end = copy_range(&mut bytes, end, source, range);
-        }
-        offsets.push(end as u32);
+    const STRIDE: usize = 1 << 16;
+    let (mut strides, mut size) = (Vec::new(), delimiter.len() as u64 * rows.order.len() as u64);
+    for order in rows.order.chunks(STRIDE) {
+        let values = rows.batch.columns[0].take(order).flatten();
+        size += values.strings().ranges.total();
+        strides.push(values);
+        task.checkpoint().await?;
     }
-    let joined = Strings { ranges: Ranges::from_offsets(offsets), bytes: bytes.into() };
+    memory::reserve(size)?;
+    let (mut bytes, mut ends, mut end) = (Vec::with_capacity(size as usize + COPY_BLOCK), vec![0], 0);
+    let padded = [delimiter, &[0; COPY_BLOCK]].concat();
+    for (values, first) in strides.iter().zip((0..).step_by(STRIDE)) {
+        let strings = values.strings();
+        bytes.resize(end + strings.ranges.total() as usize + delimiter.len() * strings.len() + COPY_BLOCK, 0);
+        end = join_stride(&mut bytes, end, &mut ends, strings, first, &rows.offsets, &padded);
+        task.checkpoint().await?;
+    }
+    ends.resize(rows.offsets.len(), end as u32);
+    let joined = Strings { ranges: Ranges::from_offsets(ends), bytes: bytes.into() };
     Ok(Vector::new(Data::Bytes(joined), groups_with_rows(&rows.offsets)))
+}
+
+/// Writes `strings`, the rows from `first` on, at `end`, and gives the new end. A group is added to `ends` only when a
+/// later one has a row.
+fn join_stride(
+    bytes: &mut [u8],
+    mut end: usize,
+    ends: &mut Vec<u32>,
+    strings: &Strings,
+    first: u32,
+    groups: &[u32],
+    padded_delimiter: &[u8],
+) -> usize {
+    let (source, delimiter_length) = (strings.bytes.as_slice(), padded_delimiter.len() - COPY_BLOCK);
+    for (range, row) in strings.ranges.iter().zip(first..) {
+        while groups[ends.len()] <= row {
+            ends.push(end as u32);
+        }
+        end = copy_range(
+            bytes,
+            end,
+            padded_delimiter,
+            0..if row > groups[ends.len() - 1] { delimiter_length } else { 0 },
+        );
+        end = copy_range(bytes, end, source, range);
+    }
+    end
 }

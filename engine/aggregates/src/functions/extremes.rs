@@ -250,13 +250,12 @@ impl Accumulator for First {
         Ok(self.values[0].take_or_null(ty, &self.positions[groups]).with_faults(faults))
     }
 
-    fn slide(
-        &self,
-        frames: &[Range<u32>],
-        args: &[Vector],
-        _: Option<&tabquery_columns::NullBuffer>,
-        ty: &Type,
-    ) -> Result<Option<Vector>> {
-        Ok(Some(super::first_in_frame(&args[0], ty, frames)))
+    fn slider<'a>(
+        &'a self,
+        args: &'a [Vector],
+        _: Option<tabquery_columns::NullBuffer>,
+        ty: &'a Type,
+    ) -> Result<Option<crate::fold::Slider<'a>>> {
+        Ok(Some(Box::new(|frames| Ok(super::first_in_frame(&args[0], ty, frames)))))
     }
 }

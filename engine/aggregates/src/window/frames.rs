@@ -2,7 +2,7 @@
 
 use super::{Partitions, Position};
 use std::ops::Range;
-use tabquery_columns::{Value, i256};
+use tabquery_columns::{Data, Value, i256};
 use tabquery_keys::SortKey;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -58,7 +58,20 @@ fn edges(units: FrameUnits, bound: &Bound, is_end: bool, partitions: &Partitions
         (FrameUnits::Range, Bound::Preceding(offset) | Bound::Following(offset), Some(order)) => {
             let SortKey { values, direction } = order;
             let subtracts = matches!(bound, Bound::Preceding(_)) != direction.descending;
-            let mut edge = 0;
+            let (values, mut edge) = (values.flatten(), 0);
+            if let (Data::Int(keys), None, Value::Int(by)) = (values.data(), values.nulls(), offset) {
+                // Turned around, descending keys ascend.
+                let key_at =
+                    |row: u32| i128::from(if direction.descending { !keys[row as usize] } else { keys[row as usize] });
+                let distance =
+                    i128::from(if matches!(bound, Bound::Preceding(_)) { -by } else { *by }) + i128::from(is_end);
+                return partitions.map(|at| {
+                    let (mut rows, target) =
+                        (edge.max(at.partition.start)..at.partition.end, key_at(at.row) + distance);
+                    edge = rows.find(|row| key_at(*row) >= target).unwrap_or(at.partition.end);
+                    edge
+                });
+            }
             partitions.map(|at| {
                 let key = values.value(at.row as usize);
                 if key.is_null() || key.as_float().is_some_and(f64::is_nan) {

@@ -101,17 +101,23 @@ pub async fn evaluate_window(
     frames.dedup();
     frame_of_row.push(frames.len() as u32 - 1);
     task.checkpoint().await?;
-    let results = match slide(&call, options, &frames)? {
+    let results = match slide(&call, options, &frames).await? {
         Some(results) => results,
         None => aggregate_each(&call, options, &frames).await?,
     };
     Ok(if frames.len() == frame_of_row.len() { results } else { results.take(&frame_of_row) })
 }
 
-fn slide(call: &WindowCall, options: &Options, frames: &[Range<u32>]) -> Result<Option<Vector>> {
+async fn slide(call: &WindowCall<'_>, options: &Options, frames: &[Range<u32>]) -> Result<Option<Vector>> {
     let (Body::Streaming(make), false) = (&call.function.declaration.body, options.distinct) else { return Ok(None) };
     let valid = call.args.first().filter(|_| call.ignores_nulls).and_then(Vector::logical_nulls);
-    let results = make(call.function).slide(frames, call.args, valid.as_ref(), call.function.result())?;
+    let (accumulator, ty, mut parts) = (make(call.function), call.function.result(), Vec::new());
+    let Some(mut slider) = accumulator.slider(call.args, valid, ty)? else { return Ok(None) };
+    for stride in frames.chunks(8 * BATCH_ROWS) {
+        parts.push(slider(stride)?);
+        call.task.checkpoint().await?;
+    }
+    let results = if let [only] = &parts[..] { only.clone() } else { Vector::concat(ty, &parts)? };
     let faults = call.args.iter().fold(Faults::default(), |all, arg| all.or(&arg.faults()));
     let failed: Vec<u32> = faults.iter().map(|(row, _)| row as u32).collect();
     let first_failed = |frame: &Range<u32>| {
@@ -119,9 +125,7 @@ fn slide(call: &WindowCall, options: &Options, frames: &[Range<u32>]) -> Result<
     };
     let sources: Vec<u32> =
         frames.iter().filter(|_| !failed.is_empty()).map(|frame| first_failed(frame).unwrap_or(u32::MAX)).collect();
-    Ok(results.map(|results| {
-        if options.safe { results.without_faults() } else { results }.with_faults(faults.take(&sources))
-    }))
+    Ok(Some(if options.safe { results.without_faults() } else { results }.with_faults(faults.take(&sources))))
 }
 
 /// Feeds each frame's rows to an aggregator as a group.

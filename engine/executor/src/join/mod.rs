@@ -127,5 +127,7 @@ fn hand_down(kind: &JoinKind, keys: &[JoinKey], pushed: Vec<Pushed>) -> [Vec<Pus
             sides[1 - side].extend(pushed.iter().filter(|each| each.column == *from).map(|each| each.onto(to)));
         }
     }
-    sides
+    // Every join of a long chain adds its own. Those of the nearest joins come last.
+    const MOST_FILTERS: usize = 32;
+    sides.map(|mut filters| filters.split_off(filters.len().saturating_sub(MOST_FILTERS)))
 }

@@ -61,6 +61,9 @@ impl JoinTable {
         let mut table =
             JoinTable { rows, columns, index, nulls_match, key_count: 0, ids, starts: Vec::new(), members: Vec::new() };
         for (number, keys) in Batch::new(rows, keys.to_vec()).split().enumerate() {
+            if let Index::Hashed(index) = &mut table.index {
+                index.make_room(keys.rows, task).await?;
+            }
             let ids = table.number(&keys, KeyIndex::insert)?;
             table.ids.extend(ids);
             if number % 16 == 15 {
