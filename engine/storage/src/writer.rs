@@ -20,6 +20,8 @@ pub struct TableWriter {
     types: Vec<Type>,
     task: Task,
     only_partition: Option<Partition>,
+    /// Rows of a partitioned table wait here, or each batch would fall into as many slivers as there are partitions.
+    unsplit: Pending,
     pending: BTreeMap<Partition, Pending>,
 }
 
@@ -43,7 +45,14 @@ impl TableWriter {
     pub fn new(table: Table, now: i64, task: &Task) -> TableWriter {
         let types = table.types();
         let table = Table { modified: now, ..table };
-        TableWriter { table, types, task: task.clone(), only_partition: None, pending: BTreeMap::new() }
+        TableWriter {
+            table,
+            types,
+            task: task.clone(),
+            only_partition: None,
+            unsplit: Pending::default(),
+            pending: BTreeMap::new(),
+        }
     }
 
     /// Refuses rows of any other partition. Those of an ingestion-time table go there.
@@ -58,6 +67,19 @@ impl TableWriter {
         for (column, values) in self.table.columns.iter().zip(&mut batch.columns) {
             *values = column.admit(values)?;
         }
+        if self.table.partitioning.as_ref().and_then(Partitioning::column).is_none() {
+            return self.distribute(batch).await;
+        }
+        self.unsplit.push(batch);
+        if self.unsplit.rows < CHUNK_ROWS && self.unsplit.bytes < CHUNK_BYTES { Ok(()) } else { self.flush().await }
+    }
+
+    async fn flush(&mut self) -> Result<()> {
+        let batch = Batch::gather(&self.types, std::mem::take(&mut self.unsplit).batches, &self.task).await?;
+        self.distribute(batch).await
+    }
+
+    async fn distribute(&mut self, batch: Batch) -> Result<()> {
         for (partition, rows) in self.split(batch) {
             if let Some(partitioning) = &self.table.partitioning
                 && let Some(only) = self.only_partition.filter(|only| *only != partition)
@@ -83,6 +105,9 @@ impl TableWriter {
     }
 
     pub async fn finish(mut self) -> Result<Table> {
+        if self.unsplit.rows > 0 {
+            self.flush().await?;
+        }
         for (partition, mut pending) in std::mem::take(&mut self.pending) {
             // Absorbing only chunks no larger than the new rows keeps both the number of chunks and
             // the cost of many small inserts logarithmic.
