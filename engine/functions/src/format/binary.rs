@@ -2,7 +2,9 @@
 
 use crate::kernel::make_room;
 use crate::text::lossy;
-use data_encoding::{BASE32, BASE32_NOPAD, BASE64, BASE64_NOPAD, Encoding, HEXLOWER_PERMISSIVE, Specification};
+use data_encoding::{
+    BASE32, BASE32_NOPAD, BASE64, BASE64_NOPAD, DecodeError, Encoding, HEXLOWER_PERMISSIVE, Specification,
+};
 use tabquery_columns::{Error, Result, fail};
 
 pub enum Codec {
@@ -15,6 +17,9 @@ pub enum Codec {
     Ascii,
     Utf8,
 }
+
+/// `data_encoding` panics past 8 MiB in wasm. A piece holds whole blocks of every encoding, which have 3, 5 or 8 bytes.
+const PIECE_BYTES: usize = 120 << 12;
 
 pub const HEX: Codec = Codec::Digits(HEXLOWER_PERMISSIVE);
 
@@ -76,15 +81,24 @@ impl Codec {
 
 fn append(out: &mut Vec<u8>, encoding: &Encoding, bytes: &[u8]) -> Result<()> {
     make_room(out, bytes.len().saturating_mul(encoding.encode_len(3).div_ceil(3)))?;
-    let start = out.len();
-    out.resize(start + encoding.encode_len(bytes.len()), 0);
-    encoding.encode_mut(bytes, &mut out[start..]);
+    for piece in bytes.chunks(PIECE_BYTES) {
+        let start = out.len();
+        out.resize(start + encoding.encode_len(piece.len()), 0);
+        encoding.encode_mut(piece, &mut out[start..]);
+    }
     Ok(())
 }
 
 fn decode(out: &mut Vec<u8>, encoding: &Encoding, text: &[u8]) -> Result<()> {
-    let invalid = |cause| Error::query(format!("Failed to decode invalid encoded string: {cause}"));
-    let start = out.len();
-    out.resize(start + encoding.decode_len(text.len()).map_err(invalid)?, 0);
-    encoding.decode_mut(text, &mut out[start..]).map(drop).map_err(|partial| invalid(partial.error))
+    make_room(out, text.len())?;
+    for (piece, offset) in text.chunks(PIECE_BYTES).zip((0..).step_by(PIECE_BYTES)) {
+        let invalid = |cause: DecodeError| {
+            let cause = DecodeError { position: offset + cause.position, ..cause };
+            Error::query(format!("Failed to decode invalid encoded string: {cause}"))
+        };
+        let start = out.len();
+        out.resize(start + encoding.decode_len(piece.len()).map_err(invalid)?, 0);
+        encoding.decode_mut(piece, &mut out[start..]).map_err(|partial| invalid(partial.error))?;
+    }
+    Ok(())
 }
