@@ -4,12 +4,12 @@
 //! whose node waits here, until [`Binder::attach`] puts the nodes that some expressions need on top of a plan.
 
 use crate::Binder;
-use crate::limits::{MAX_PLAN_DEPTH, too_complex};
 use hashbrown::HashMap;
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use tabquery_columns::{Result, Span, fail};
 use tabquery_expressions::{Column, ColumnId, Expr, ExprKind};
-use tabquery_plan::{ColumnSet, Node, Plan};
+use tabquery_plan::{ColumnSet, MAX_DEPTH, Node, Plan, too_complex};
 use tabquery_syntax::ast;
 
 /// The state of one query.
@@ -115,7 +115,7 @@ impl Binder<'_> {
             ranks.insert(id, rank);
             merge_into(ranked.entry(rank).or_default(), deferred.plan);
         }
-        if ranked.values().map(Vec::len).sum::<usize>() > MAX_PLAN_DEPTH {
+        if ranked.values().map(Vec::len).sum::<usize>() > MAX_DEPTH {
             return Err(too_complex());
         }
         let stack = |below: Plan, mut node: Plan| {
@@ -127,7 +127,7 @@ impl Binder<'_> {
 }
 
 fn merge_into(nodes: &mut Vec<Plan>, mut new: Plan) {
-    for known in nodes.iter_mut().take(MAX_PLAN_DEPTH) {
+    for known in nodes.iter_mut().take(MAX_DEPTH) {
         match (&mut known.node, &mut new.node) {
             (Node::Compute(columns), Node::Compute(more)) => columns.append(more),
             (
@@ -160,6 +160,22 @@ pub(crate) fn equivalent(ours: &Expr, theirs: &Expr) -> bool {
             && ours.args.iter().zip(&theirs.args).all(|(our, their)| same(our, their, locals))
     }
     same(ours, theirs, &mut Vec::new())
+}
+
+/// The same for expressions that are [`equivalent`], and seldom for others. It is made of their first few nodes.
+pub(crate) fn fingerprint(expr: &Expr) -> u64 {
+    let (mut hasher, mut left) = (DefaultHasher::new(), 32);
+    expr.any(&mut |part| {
+        match &part.kind {
+            ExprKind::Column(column) => column.id.hash(&mut hasher),
+            ExprKind::Field(index) => index.hash(&mut hasher),
+            ExprKind::Literal(value) => (value.as_int(), value.as_bytes()).hash(&mut hasher),
+            _ => {}
+        }
+        left -= 1;
+        left == 0 || matches!(part.kind, ExprKind::Let(_))
+    });
+    hasher.finish()
 }
 
 /// Whether the lists are equivalent and give the same values every time.

@@ -2,16 +2,16 @@
 //! and CTEs multiply it.
 
 use crate::Binder;
-use hashbrown::HashMap;
 use tabquery_columns::{Error, Result, Type};
-use tabquery_plan::{Node, Plan, SharedId};
+use tabquery_plan::{Depths, too_complex};
 
 const MAX_COLUMNS: usize = 10_000;
 pub const MAX_GROUPING_SETS: usize = 4096;
-pub const MAX_PLAN_DEPTH: usize = 1500;
 const MAX_TYPE_DEPTH: usize = 100;
 /// A little over the parser's bound, so that only expansion can reach it.
 const MAX_NESTING: usize = tabquery_syntax::MAX_DEPTH + 200;
+/// Expressions are walked before any plan is checked, and casts may deepen them.
+const MAX_LEVELS: usize = tabquery_plan::MAX_DEPTH * 2 / 3;
 /// In bytes of expanded text, plus columns and copied expression nodes.
 const MAX_WORK: usize = 4 << 20;
 
@@ -21,13 +21,10 @@ pub const QUERY_COST: usize = tabquery_syntax::NESTING_COST;
 #[derive(Default)]
 pub struct Budget {
     nesting: usize,
+    /// The part of `nesting` that is expressions.
+    levels: usize,
     work: usize,
-    /// The depth of each CTE's definition, since inlining may put it in place of any `Read`.
-    shared_depths: HashMap<SharedId, usize>,
-}
-
-pub fn too_complex() -> Error {
-    Error::exceeded("Not enough resources for query planning - too many subqueries or query is too complex")
+    pub depths: Depths,
 }
 
 impl Binder<'_> {
@@ -40,27 +37,23 @@ impl Binder<'_> {
         self.budget.nesting -= cost;
         bound
     }
+
+    /// Binds a part that will lie `levels` further down in its expression.
+    pub(crate) fn below<T>(&mut self, levels: usize, bind: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.budget.levels + levels > MAX_LEVELS {
+            return Err(too_complex());
+        }
+        self.budget.levels += levels;
+        let bound = self.deeper(levels, bind);
+        self.budget.levels -= levels;
+        bound
+    }
 }
 
 impl Budget {
     pub fn spend(&mut self, work: usize) -> Result<()> {
         self.work = self.work.saturating_add(work);
         if self.work > MAX_WORK { Err(too_complex()) } else { Ok(()) }
-    }
-
-    pub fn check_depth(&self, plan: &Plan) -> Result<()> {
-        if self.depth(plan) > MAX_PLAN_DEPTH { Err(too_complex()) } else { Ok(()) }
-    }
-
-    pub fn share(&mut self, id: SharedId, definition: &Plan) {
-        self.shared_depths.insert(id, self.depth(definition));
-    }
-
-    fn depth(&self, plan: &Plan) -> usize {
-        match &plan.node {
-            Node::Read { id, .. } => 1 + self.shared_depths.get(id).unwrap_or(&0),
-            _ => 1 + plan.inputs.iter().map(|input| self.depth(input)).max().unwrap_or(0),
-        }
     }
 }
 

@@ -38,7 +38,8 @@ fn title(dataset: Option<&DatasetName>, definition: &CreateRoutine) -> String {
 impl Binder<'_> {
     pub(crate) fn callee(&mut self, name: &ast::Path) -> Result<Option<Callee>> {
         let Some(routine) = self.context.routine(name, self.text.home.as_ref()) else { return Ok(None) };
-        self.budget.spend(routine.definition.len())?;
+        // Parsing even the shortest one costs as much as a few hundred bytes of a query.
+        self.budget.spend(routine.definition.len().max(200))?;
         let definition = parse_routine(&routine)?;
         let home = (!definition.temporary).then(|| routine.name.dataset.clone());
         Ok(Some(Callee { title: title(home.as_ref(), &definition), definition, home }))

@@ -111,7 +111,7 @@ impl Binder<'_> {
             }
         };
         input.plan = self.attach(input.plan.take(), [&value])?;
-        self.budget.check_depth(&input.plan)?;
+        self.budget.depths.check(&input.plan)?;
         Ok(value)
     }
 
@@ -120,7 +120,7 @@ impl Binder<'_> {
         let operand = self.within(&input.names, |binder| binder.row_wise(expr, clause))?;
         let condition = self.require(operand, &Type::Bool, clause)?;
         input.plan = self.attach(input.plan.take(), [&condition])?;
-        self.budget.check_depth(&input.plan)?;
+        self.budget.depths.check(&input.plan)?;
         Ok(condition)
     }
 }

@@ -13,7 +13,7 @@ pub use rules::{Rule, rules};
 use serde::Serialize;
 use tabquery_columns::{Error, Result};
 use tabquery_functions::Environment;
-use tabquery_plan::Query;
+use tabquery_plan::{Depths, Query};
 
 pub struct Options<'a> {
     pub disabled_rules: &'a [String],
@@ -41,8 +41,9 @@ pub fn optimize(mut query: Query, options: &Options) -> Result<Optimized> {
     let mut fired = Vec::new();
     for rule in rules::SCHEDULE.iter().filter(|rule| options.disabled_rules.iter().all(|name| name != rule.name)) {
         let record = Fired { name: rule.name, why: rule.why };
-        if (rule.apply)(&mut query, options.environment)? && !fired.contains(&record) {
-            fired.push(record);
+        if (rule.apply)(&mut query, options.environment)? {
+            Depths::default().check(&query.plan)?;
+            fired.extend((!fired.contains(&record)).then_some(record));
         }
     }
     estimate::Estimator::new(options.environment).annotate(&mut query.plan);

@@ -21,7 +21,7 @@ pub const MAX_SQL_BYTES: usize = 4 << 20;
 
 /// How deep a tree may be. A link in a chain such as `a + b + …` counts 1, and a level of nesting [`NESTING_COST`].
 /// Chains of AND, OR and set operations are flat lists and count nothing.
-pub const MAX_DEPTH: usize = 1000;
+pub const MAX_DEPTH: usize = 1080;
 pub const NESTING_COST: usize = 4;
 
 /// Parses any number of statements, separated by semicolons.

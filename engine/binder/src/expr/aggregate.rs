@@ -1,7 +1,7 @@
 //! Calls of aggregate functions, and GROUPING.
 
 use crate::Binder;
-use crate::deferred::interchangeable;
+use crate::deferred::{equivalent, interchangeable};
 use crate::operand::{Operand, construct};
 use crate::query::sort_key;
 use tabquery_aggregates::{Over, Usage, resolve};
@@ -127,7 +127,9 @@ impl Binder<'_> {
 }
 
 pub(super) fn same_call(ours: &AggregateCall, theirs: &AggregateCall) -> bool {
-    ours.function == theirs.function
+    // The first test allocates nothing, and settles nearly every pair.
+    ours.args.iter().zip(&theirs.args).all(|(our, their)| equivalent(our, their))
+        && ours.function == theirs.function
         && ours.modifiers == theirs.modifiers
         && interchangeable(&ours.exprs(), &theirs.exprs())
 }

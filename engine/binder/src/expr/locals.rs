@@ -38,7 +38,7 @@ pub(super) fn sharing(value: Expr, uses: usize, build: impl FnOnce(&Expr) -> Res
     Ok(bind_local(local, value, body))
 }
 
-fn bind_local(local: Column, value: Expr, body: Expr) -> Expr {
+pub(super) fn bind_local(local: Column, value: Expr, body: Expr) -> Expr {
     let ty = body.ty.clone();
     Expr::new(ExprKind::Let(local), vec![value, body], ty)
 }
@@ -89,7 +89,7 @@ impl Binder<'_> {
         body: &ast::Expr,
         span: Span,
     ) -> Result<Expr> {
-        self.deeper(variables.len(), |binder| {
+        self.below(variables.len(), |binder| {
             let (mut locals, mut names) = (Locals::new(), Rc::new(Names::default()));
             for (name, value) in variables {
                 if names.find(name)?.is_some() {

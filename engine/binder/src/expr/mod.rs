@@ -1,6 +1,7 @@
 //! Expressions. This file dispatches on the kind of node and binds literals and plain operators.
 
 mod aggregate;
+mod binary;
 mod call;
 mod conditional;
 mod constructor;
@@ -19,7 +20,7 @@ use crate::{Binder, ParameterName};
 use tabquery_columns::{Error, Result, Span, Type, Value, fail};
 use tabquery_expressions::{Expr, ExprKind, evaluate_constant};
 use tabquery_functions::text;
-use tabquery_syntax::ast::{self, BinaryOperator, ExprKind as Syntax, IsTest, UnaryOperator};
+use tabquery_syntax::ast::{self, ExprKind as Syntax, IsTest, UnaryOperator};
 
 pub(crate) fn not(expr: Expr) -> Result<Expr> {
     Expr::call("NOT", vec![expr])
@@ -44,7 +45,7 @@ pub(crate) fn name_of<'a>(expr: &'a ast::Expr, alias: &'a Option<ast::Ident>) ->
 
 impl Binder<'_> {
     pub(crate) fn operand(&mut self, expr: &ast::Expr) -> Result<Operand> {
-        let operand = self.deeper(1, |binder| binder.dispatch(expr)).map_err(|error| error.at(expr.span))?;
+        let operand = self.below(1, |binder| binder.dispatch(expr)).map_err(|error| error.at(expr.span))?;
         if let Some(trace) = self.trace() {
             trace.add_expr(expr.span, &operand.expr);
         }
@@ -193,32 +194,6 @@ impl Binder<'_> {
             UnaryOperator::Not => "NOT",
         };
         self.operator(name, vec![operand])
-    }
-
-    fn binary(&mut self, operator: BinaryOperator, left: &ast::Expr, right: &ast::Expr) -> Result<Expr> {
-        use BinaryOperator::*;
-        let name = match operator {
-            Multiply => "*",
-            Divide => "/",
-            Concat => "||",
-            Add => "+",
-            Subtract => "-",
-            ShiftLeft => "<<",
-            ShiftRight => ">>",
-            BitAnd => "&",
-            BitXor => "^",
-            BitOr => "|",
-            Equal => "=",
-            NotEqual => "!=",
-            Less => "<",
-            LessOrEqual => "<=",
-            Greater => ">",
-            GreaterOrEqual => ">=",
-            Like | NotLike => "LIKE",
-            IsDistinctFrom | IsNotDistinctFrom => "IS DISTINCT FROM",
-        };
-        let operands = vec![self.operand(left)?, self.operand(right)?];
-        not_if(matches!(operator, NotLike | IsNotDistinctFrom), self.operator(name, operands)?)
     }
 
     fn junction(&mut self, kind: ExprKind, name: &str, terms: &[ast::Expr]) -> Result<Expr> {

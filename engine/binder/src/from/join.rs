@@ -102,7 +102,7 @@ impl Binder<'_> {
             } else if !self.level.reaches(subquery, &right.output_set()) {
                 left = self.attach(left, [subquery])?;
             }
-            self.budget.check_depth(&left).and(self.budget.check_depth(&right))?;
+            self.budget.depths.check(&left).and(self.budget.depths.check(&right))?;
         }
         let (ready, waiting): (Vec<Expr>, Vec<Expr>) =
             terms.into_iter().partition(|term| self.level.needed([term]).is_empty());

@@ -199,7 +199,7 @@ impl Binder<'_> {
         let mut columns: Vec<Column> = keys.iter().map(|(key, _)| key.clone()).collect();
         columns.extend(calls.iter().map(|call| call.output.clone()).chain(flags.iter().map(|(flag, _)| flag.clone())));
         let shared = input.compute(sources.iter().cloned().zip(keys.into_iter().map(|(_, expr)| expr)).collect());
-        self.budget.share(id, &shared);
+        self.budget.depths.share(id, &shared);
         let branch = |set: &Set| {
             let grouped = || sources.iter().enumerate().filter(|(at, _)| set.contains(at)).map(|(_, source)| source);
             let read: Vec<(Column, Column)> =

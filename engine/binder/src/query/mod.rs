@@ -58,7 +58,7 @@ impl Binder<'_> {
         }
         for pipe in &query.pipes {
             result = self.pipe(result, pipe).map_err(|error| error.at(pipe.span))?;
-            self.budget.check_depth(&result.plan)?;
+            self.budget.depths.check(&result.plan)?;
         }
         Ok(result)
     }

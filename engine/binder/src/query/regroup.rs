@@ -1,6 +1,6 @@
 //! Moves an expression from before a GROUP BY or DISTINCT to after it, where only the keys are left.
 
-use crate::deferred::{Level, equivalent};
+use crate::deferred::{Level, equivalent, fingerprint};
 use hashbrown::HashMap;
 use tabquery_columns::{Error, Span};
 use tabquery_expressions::{Column, ColumnId, Expr, ExprKind};
@@ -11,7 +11,8 @@ use tabquery_syntax::ast;
 pub(crate) struct Keys {
     columns: Vec<(Column, Expr)>,
     /// The expressions that mean a key, and which one. A literal means none, or `GROUP BY 1` would capture every 1.
-    spellings: Vec<(Expr, usize)>,
+    /// They are found by [`fingerprint`].
+    spellings: HashMap<u64, Vec<(Expr, usize)>>,
     /// Whether some grouping set leaves a key out.
     pub may_be_absent: bool,
 }
@@ -27,14 +28,15 @@ impl Keys {
         }
         for spelling in [expr, definition] {
             if spelling.as_literal().is_none() && !spelling.is_volatile() && self.position(&spelling).is_none() {
-                self.spellings.push((spelling, position));
+                self.spellings.entry(fingerprint(&spelling)).or_default().push((spelling, position));
             }
         }
         position
     }
 
     pub fn position(&self, expr: &Expr) -> Option<usize> {
-        self.spellings.iter().find(|(spelling, _)| equivalent(spelling, expr)).map(|(_, position)| *position)
+        let alike = self.spellings.get(&fingerprint(expr))?;
+        alike.iter().find(|(spelling, _)| equivalent(spelling, expr)).map(|(_, position)| *position)
     }
 
     pub fn output(&self, position: usize) -> Expr {

@@ -3,13 +3,13 @@
 use super::with::Shared;
 use crate::Binder;
 use crate::expr::not;
-use crate::limits::{MAX_PLAN_DEPTH, check_column_count, too_complex};
+use crate::limits::check_column_count;
 use crate::operand::{Operand, supertype, type_list};
 use crate::scope::{Item, Names, Relation};
 use std::mem;
 use tabquery_columns::{Result, Span, fail};
 use tabquery_expressions::{Column, Expr};
-use tabquery_plan::{JoinKind, Node, Plan, SharedId};
+use tabquery_plan::{JoinKind, MAX_DEPTH, Node, Plan, SharedId, too_complex};
 use tabquery_syntax::ast::{self, NameMatching, SetKind};
 
 pub(super) type Input = (Relation, Span);
@@ -56,7 +56,7 @@ impl Binder<'_> {
         if operator.kind != SetKind::Union && !operator.distinct {
             fail!(at operator.span, "{} is not supported; write DISTINCT in place of ALL", title(operator));
         }
-        if operator.kind != SetKind::Union && inputs.len() > MAX_PLAN_DEPTH {
+        if operator.kind != SetKind::Union && inputs.len() > MAX_DEPTH {
             return Err(too_complex());
         }
         let is_value = inputs[0].0.names.value.is_some();

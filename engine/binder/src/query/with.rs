@@ -1,13 +1,12 @@
 //! Common table expressions. Each is bound once, as the definition of a `With` node, and read any number of times.
 
 use crate::Binder;
-use crate::limits::{MAX_PLAN_DEPTH, too_complex};
 use crate::scope::{Item, Names, Relation, materialize};
 use std::mem;
 use std::rc::Rc;
 use tabquery_columns::{Result, Span, fail};
 use tabquery_expressions::Column;
-use tabquery_plan::{ApplyKind, JoinKind, Node, Plan, SharedId};
+use tabquery_plan::{ApplyKind, JoinKind, MAX_DEPTH, Node, Plan, SharedId, too_complex};
 use tabquery_syntax::ast;
 
 pub(crate) struct Cte {
@@ -46,7 +45,7 @@ pub(crate) struct Definition {
 impl Binder<'_> {
     pub(super) fn define_ctes(&mut self, with: &ast::With) -> Result<()> {
         let first = self.text.ctes.len();
-        if first + with.tables.len() > MAX_PLAN_DEPTH {
+        if first + with.tables.len() > MAX_DEPTH {
             return Err(too_complex());
         }
         for (index, cte) in with.tables.iter().enumerate() {
@@ -70,7 +69,7 @@ impl Binder<'_> {
     pub(crate) fn define_table(&mut self, name: &ast::Ident, rows: Relation) -> (Cte, Definition) {
         let (id, is_value) = (SharedId::unique(), rows.names.value.is_some());
         let query = materialize(rows.plan, &rows.names.outputs());
-        self.budget.share(id, &query.plan);
+        self.budget.depths.share(id, &query.plan);
         let state = State::Ready(Shared { id, columns: query.columns, is_value });
         let completed = Column::new("", tabquery_columns::Type::Bool);
         (
@@ -102,7 +101,7 @@ impl Binder<'_> {
             Plan::new(Node::With { id, name: name.name }, vec![plan, body]).at(name.span)
         };
         let plan = definitions.into_iter().rev().fold(body, wrap);
-        self.budget.check_depth(&plan)?;
+        self.budget.depths.check(&plan)?;
         Ok(plan)
     }
 

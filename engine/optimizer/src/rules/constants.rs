@@ -3,6 +3,8 @@ use tabquery_columns::{Type, Value};
 use tabquery_expressions::{Expr, ExprKind, evaluate_constant};
 use tabquery_functions::Environment;
 
+const MAX_INLINED_NODES: usize = 100;
+
 pub const FOLD_CONSTANTS: Rule = Rule {
     name: "fold_constants",
     why: "What is the same for every row is worked out once, before any is read.",
@@ -65,7 +67,9 @@ fn rewritten(expr: &Expr) -> Option<Expr> {
         ExprKind::Let(local) => {
             let mut uses = 0;
             args[1].for_each_column(&mut |column| uses += usize::from(column == local));
-            (uses <= 1 || args[0].args.is_empty() && !args[0].is_volatile()).then_some(())?;
+            // The binder cuts a long chain of operators into `Let`s, to keep it shallow.
+            (uses <= 1 && args[0].size() <= MAX_INLINED_NODES || args[0].args.is_empty() && !args[0].is_volatile())
+                .then_some(())?;
             let mut body = args[1].clone();
             body.substitute(&mut |column| (column == local).then(|| args[0].clone()));
             body

@@ -195,10 +195,8 @@ impl<'a> Parser<'a> {
         if self.deepest <= MAX_DEPTH {
             return Ok(());
         }
-        let levels = MAX_DEPTH / NESTING_COST;
-        let cause = format!(
-            "the query is nested too deeply. The limit is about {levels} levels of nesting, or {MAX_DEPTH} operators in a chain"
-        );
+        let cause =
+            "the query is nested too deeply. The limit is about 250 levels of nesting, or 1,000 operators in a chain";
         Err(Error::exceeded(cause).at(self.here()))
     }
 

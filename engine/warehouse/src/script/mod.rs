@@ -17,7 +17,7 @@ pub use transaction::Transaction;
 use variables::Variable;
 
 /// Of blocks, branches and loops, counted across procedure calls.
-const MOST_NESTING: usize = 300;
+const MOST_NESTING: usize = 200;
 
 /// The state of a running script.
 #[derive(Default)]
