@@ -10,6 +10,7 @@ import { open } from "tabquery";
 import { SELECT_EVERY_TYPE } from "../support/database.mjs";
 import { damageBinary, damageText, pick } from "./mutate.mjs";
 import { damageFile, damageParts, MANIFEST, partsOf } from "./saved.mjs";
+import { SQL_FAMILIES } from "./sql.mjs";
 
 const FLAT = `SELECT * EXCEPT (list) FROM (${SELECT_EVERY_TYPE})`;
 const MIXED = `
@@ -81,6 +82,7 @@ const NESTED_JSON =
 const savedFile = () => readFile("tests/fixtures/version-1.tabquery");
 
 export const FAMILIES = {
+  ...SQL_FAMILIES,
   csv: {
     seeds: async (db) => [await exported(db, FLAT, { format: "csv" }), UNTIDY_CSV, "1|a|0.5|\n2|b|NULL|\n"],
     damage: damageText,
