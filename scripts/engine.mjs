@@ -14,8 +14,10 @@ export const UNPACKER = `${FOLDER}/unpack.wasm`;
 /** `profile` is a Cargo profile: release, profiling or quick. */
 export async function buildEngine(profile) {
   const env = await wasmEnvironment();
-  const packages = ["--package", "tabquery-wasm", "--package", "tabquery-unpack"];
-  run("cargo", ["build", ...packages, "--target", WASM_TARGET, "--profile", profile], { env });
+  const build = (...flags) => run("cargo", ["build", "--target", WASM_TARGET, "--profile", profile, ...flags], { env });
+  build("--package", "tabquery-wasm");
+  // The first answer waits for this copy of Zstandard, so it alone is built for speed.
+  build("--package", "tabquery-unpack", "--config", `profile.${profile}.package.zstd-sys.opt-level=2`);
   const metadata = JSON.parse(outputOf("cargo", ["metadata", "--no-deps", "--format-version", "1"], { env }));
   const built = (name) => readFileSync(join(metadata.target_directory, WASM_TARGET, profile, `tabquery_${name}.wasm`));
   const [linked, unpacker] = [built("wasm"), built("unpack")];

@@ -163,8 +163,9 @@ export class Connection {
       call.onProgress?.({ completed: Math.min(message.completed, total ?? Infinity), total });
     } else {
       this.#answer(message.need, call).then(
-        (answer) => thread.post({ kind: "answer", id, answer }, answer.length ? [answer.buffer] : []),
-        (error) => thread.post({ kind: "answer", id, answer: failureOf(error) }, []),
+        (answer) =>
+          thread.post({ kind: "answer", id, ticket: message.ticket, answer }, answer.length ? [answer.buffer] : []),
+        (error) => thread.post({ kind: "answer", id, ticket: message.ticket, answer: failureOf(error) }, []),
       );
     }
   }

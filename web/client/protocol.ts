@@ -26,11 +26,11 @@ export type EngineCode = WebAssembly.Module | string;
 export type ToWorker =
   | { kind: "open"; code: EngineCode; settings: string }
   | { kind: "start"; id: number; request: string; isStreamed: boolean; reportsProgress: boolean }
-  | { kind: "answer"; id: number; answer: Bytes | Failure }
+  | { kind: "answer"; id: number; ticket: number; answer: Bytes | Failure }
   | { kind: "cancel"; id: number };
 
 export type FromWorker =
-  | { kind: "need"; id: number; need: Need }
+  | { kind: "need"; id: number; ticket: number; need: Need }
   | { kind: "progress"; id: number; completed: number; total: number }
   | { kind: "done"; id: number; reply: string; output: Bytes[] }
   | { kind: "failed"; id: number; failure: Failure }

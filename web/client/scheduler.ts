@@ -20,8 +20,11 @@ interface Running {
   job: Job;
   isCancelled: boolean;
   sandbox?: Sandbox;
-  /** Set while the job waits for an answer. */
-  resume?: (answer: Bytes | Failure) => void;
+  /** What waits for each answer, by the ticket of its need. */
+  waiting: Map<number, (answer: Bytes | Failure) => void>;
+  /** Where the last piece of input ended, and the next piece if it has been asked for. */
+  inputEnd?: number;
+  ahead?: { length: number; answer: Promise<Bytes | Failure> };
 }
 
 /** Returns the worker's message handler. `pause` must let waiting messages in. */
@@ -29,6 +32,7 @@ export function schedule(post: Post, pause: () => Promise<void>): (message: ToWo
   let engine: Engine;
   let writesSoFar: Promise<void> = Promise.resolve();
   let hasCrashed = false;
+  let ticket = 0;
   let quickJs: WebAssembly.Module | undefined;
   /** The job that is being stepped. */
   let current: Running | undefined;
@@ -47,9 +51,34 @@ export function schedule(post: Post, pause: () => Promise<void>): (message: ToWo
 
   function ask(id: number, need: Need, state: Running): Promise<Bytes | Failure> {
     return new Promise((resolve) => {
-      state.resume = resolve;
-      post({ kind: "need", id, need }, "bytes" in need ? [need.bytes.buffer] : []);
+      state.waiting.set(++ticket, resolve);
+      post({ kind: "need", id, ticket, need }, "bytes" in need ? [need.bytes.buffer] : []);
     });
+  }
+
+  /** Input that is read in order is asked for one piece early, so that it travels while the engine works. */
+  async function askInput(
+    id: number,
+    need: Extract<Need, { kind: "input" }>,
+    state: Running,
+  ): Promise<Bytes | Failure> {
+    const [isInOrder, ahead] = [need.start === state.inputEnd, state.ahead];
+    [state.inputEnd, state.ahead] = [need.start + need.length, undefined];
+    // A source takes one read at a time, so even an early piece that is of no use is waited for.
+    const early = await ahead?.answer;
+    if (state.isCancelled) return NO_BYTES;
+    const answer = early && isInOrder && ahead?.length === need.length ? early : await ask(id, need, state);
+    if (isInOrder && answer instanceof Uint8Array && answer.length === need.length && !state.isCancelled) {
+      state.ahead = { length: need.length, answer: ask(id, { ...need, start: need.start + need.length }, state) };
+    }
+    return answer;
+  }
+
+  async function satisfy(id: number, need: Need, state: Running): Promise<Bytes | Failure> {
+    if (need.kind === "sandbox") return startSandbox(id, state).catch(failureOf);
+    if (need.kind === "inputSize") await state.ahead?.answer;
+    if (state.isCancelled) return NO_BYTES;
+    return need.kind === "input" ? askInput(id, need, state) : ask(id, need, state);
   }
 
   /** QuickJS is fetched once, when a job first needs it. */
@@ -88,9 +117,7 @@ export function schedule(post: Post, pause: () => Promise<void>): (message: ToWo
       if (step.kind === "yield" || (step.kind === "output" && !isStreamed)) {
         await pause();
       } else {
-        const answer = await (step.kind === "sandbox"
-          ? startSandbox(id, state).catch(failureOf)
-          : ask(id, step, state));
+        const answer = await satisfy(id, step, state);
         if (hasCrashed) return;
         if (answer instanceof Uint8Array) job.answer(answer);
         else job.refuse(answer.reason, answer.message);
@@ -101,7 +128,7 @@ export function schedule(post: Post, pause: () => Promise<void>): (message: ToWo
 
   function start(message: Start): void {
     const job = engine.start(message.request);
-    const state: Running = { job, isCancelled: false };
+    const state: Running = { job, isCancelled: false, waiting: new Map() };
     running.set(message.id, state);
     const ended = writesSoFar
       .then(() => drive(job, message, state))
@@ -127,8 +154,11 @@ export function schedule(post: Post, pause: () => Promise<void>): (message: ToWo
       if (state && message.kind === "cancel") {
         state.isCancelled = true;
         fail(message.id, state, STOPPED);
+        for (const resume of state.waiting.values()) resume(NO_BYTES);
+      } else if (message.kind === "answer") {
+        state?.waiting.get(message.ticket)?.(message.answer);
+        state?.waiting.delete(message.ticket);
       }
-      state?.resume?.(message.kind === "answer" ? message.answer : NO_BYTES);
     }
   }
 

@@ -7,39 +7,41 @@ pub fn from_words(words: Vec<u64>, len: usize) -> BooleanBuffer {
     BooleanBuffer::new(Buffer::from_vec(words), 0, len)
 }
 
-/// Packs 64 flags, each 0 or 255, into a word.
-#[inline(always)]
-fn pack(flags: &[u8; 64]) -> u64 {
-    let lanes = flags.as_chunks::<16>().0.iter().enumerate();
-    lanes.fold(0, |word, (at, lane)| word | u64::from(u8x16::from_array(*lane).to_bitmask()) << (16 * at))
-}
+/// Values tested at a time. With a fixed count the compiler would unroll the loop, and then fail to vectorize it.
+const RUN: usize = 512;
 
-#[inline(always)]
-fn word_of(tests: impl Iterator<Item = bool>) -> u64 {
-    let mut flags = [0u8; 64];
-    flags.iter_mut().zip(tests).for_each(|(flag, passed)| *flag = u8::from(passed).wrapping_neg());
-    pack(&flags)
+/// Packs the first `count` flags, each 0 or 255, into words.
+fn pack(flags: &[u8; RUN], count: usize, words: &mut Vec<u64>) {
+    let word_of = |flags: &[u8; 64]| {
+        let lanes = flags.as_chunks::<16>().0.iter().enumerate();
+        lanes.fold(0, |word, (at, lane)| word | u64::from(u8x16::from_array(*lane).to_bitmask()) << (16 * at))
+    };
+    words.extend(flags.as_chunks().0[..count.div_ceil(64)].iter().map(word_of));
+    if let (Some(last), used @ 1..) = (words.last_mut(), count % 64) {
+        *last &= (1 << used) - 1;
+    }
 }
 
 /// A bit for each value that passes `test`. Simple tests compile to SIMD.
 #[inline]
 pub fn collect<T: Copy>(values: &[T], mut test: impl FnMut(T) -> bool) -> BooleanBuffer {
-    let (blocks, rest) = values.as_chunks::<64>();
-    let mut words = Vec::with_capacity(blocks.len() + 1);
-    words.extend(blocks.iter().map(|block| word_of(block.iter().map(|value| test(*value)))));
-    words.push(rest.iter().enumerate().fold(0, |word, (at, value)| word | u64::from(test(*value)) << at));
+    let (mut flags, mut words) = ([0; RUN], Vec::with_capacity(values.len().div_ceil(64)));
+    for run in values.chunks(RUN) {
+        flags.iter_mut().zip(run).for_each(|(flag, value)| *flag = u8::from(test(*value)).wrapping_neg());
+        pack(&flags, run.len(), &mut words);
+    }
     from_words(words, values.len())
 }
 
 /// [`collect`] over two slices of one length.
 #[inline]
 pub fn collect_pairs<A: Copy, B: Copy>(left: &[A], right: &[B], test: impl Fn(A, B) -> bool) -> BooleanBuffer {
-    let ((left_blocks, left_rest), (right_blocks, right_rest)) = (left.as_chunks::<64>(), right.as_chunks::<64>());
-    let mut words = Vec::with_capacity(left_blocks.len() + 1);
-    let blocks = left_blocks.iter().zip(right_blocks);
-    words.extend(blocks.map(|(left, right)| word_of(left.iter().zip(right).map(|(a, b)| test(*a, *b)))));
-    let rest = left_rest.iter().zip(right_rest).enumerate();
-    words.push(rest.fold(0, |word, (at, (a, b))| word | u64::from(test(*a, *b)) << at));
+    let (mut flags, mut words) = ([0; RUN], Vec::with_capacity(left.len().div_ceil(64)));
+    for (left, right) in left.chunks(RUN).zip(right.chunks(RUN)) {
+        let pairs = flags.iter_mut().zip(left.iter().zip(right));
+        pairs.for_each(|(flag, (a, b))| *flag = u8::from(test(*a, *b)).wrapping_neg());
+        pack(&flags, left.len(), &mut words);
+    }
     from_words(words, left.len())
 }
 
@@ -125,7 +127,7 @@ mod tests {
 
     proptest::proptest! {
         #[test]
-        fn rows_are_the_values_that_pass(values in proptest::collection::vec(0u8..100, 0..400), below in 0u8..101) {
+        fn rows_are_the_values_that_pass(values in proptest::collection::vec(0u8..100, 0..1200), below in 0u8..101) {
             let expected: Vec<u32> = (0..values.len() as u32).filter(|at| values[*at as usize] < below).collect();
             let bits = collect(&values, |value| value < below);
             assert_eq!(rows(&bits), expected);

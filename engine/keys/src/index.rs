@@ -185,7 +185,7 @@ impl ColumnIndex {
             entry_ids = vec![UNSEEN; values.len()];
         }
         let mut ids = gather(&entry_ids, codes);
-        if ids.iter().fold(false, |any, id| any | (*id == UNSEEN)) {
+        if ids.iter().fold(0, |any, id| any | u32::from(*id == UNSEEN).wrapping_neg()) != 0 {
             let mut unseen = gather(codes, &bits::rows(&bits::collect(&ids, |id| id == UNSEEN)));
             unseen.retain(|code| std::mem::replace(&mut entry_ids[*code as usize], NO_ROW) == UNSEEN);
             for (code, id) in unseen.iter().zip(self.number_flat(&values.take(&unseen), mode)?) {

@@ -65,7 +65,7 @@ async fn join_strings(function: &Function, rows: &Ranked, task: &Task) -> Result
         let error = Error::query("Illegal NULL separator in STRING_AGG");
         return Ok(Vector::failed(function.result(), error, rows.offsets.len() - 1));
     };
-    const STRIDE: usize = 1 << 16;
+    const STRIDE: usize = 1 << 12;
     let (mut strides, mut size) = (Vec::new(), delimiter.len() as u64 * rows.order.len() as u64);
     for order in rows.order.chunks(STRIDE) {
         let values = rows.batch.columns[0].take(order).flatten();
@@ -78,6 +78,11 @@ async fn join_strings(function: &Function, rows: &Ranked, task: &Task) -> Result
     let padded = [delimiter, &[0; COPY_BLOCK]].concat();
     for (values, first) in strides.iter().zip((0..).step_by(STRIDE)) {
         let strings = values.strings();
+        // The rows lie anywhere in their buffer, and loads without branches overlap their cache misses.
+        let source = strings.bytes.as_slice();
+        std::hint::black_box(
+            strings.ranges.starts.iter().fold(0, |any, start| any | source.get(*start as usize).unwrap_or(&0)),
+        );
         bytes.resize(end + strings.ranges.total() as usize + delimiter.len() * strings.len() + COPY_BLOCK, 0);
         end = join_stride(&mut bytes, end, &mut ends, strings, first, &rows.offsets, &padded);
         task.checkpoint().await?;
