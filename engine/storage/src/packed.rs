@@ -3,6 +3,7 @@
 use crate::Rows;
 use std::ops::{Range, RangeInclusive};
 use tabquery_columns::{BooleanBuffer, NullBuffer, Value, Vector, bits};
+use wide::{u8x16, u16x8, u32x4};
 
 #[derive(Clone, Debug)]
 pub enum Codes {
@@ -20,6 +21,22 @@ macro_rules! with_codes {
             Codes::U32($slice) => $body,
         }
     };
+}
+
+/// A bit for each code that is at most `$width` above `$low`. The hottest loop of a scan is not left to the compiler.
+macro_rules! within_lanes {
+    ($simd:ty, $lanes:literal, $codes:expr, $low:expr, $width:expr) => {{
+        let (codes, low, width) = ($codes, $low, $width);
+        let (blocks, rest) = codes.as_chunks::<64>();
+        let word_of = |block: &[_; 64]| {
+            block.as_chunks::<$lanes>().0.iter().enumerate().fold(0, |word, (at, lanes)| {
+                let distances = <$simd>::from(*lanes) - <$simd>::splat(low);
+                word | u64::from(distances.min(<$simd>::splat(width)).simd_eq(distances).to_bitmask()) << ($lanes * at)
+            })
+        };
+        let last = rest.iter().rev().fold(0, |word, code| word << 1 | u64::from(code.wrapping_sub(low) <= width));
+        bits::from_words(blocks.iter().map(word_of).chain([last]).collect(), codes.len())
+    }};
 }
 
 #[allow(clippy::useless_conversion, clippy::unnecessary_cast, reason = "one body serves all three widths")]
@@ -62,10 +79,11 @@ impl Codes {
         let (low, width) = (*wanted.start(), wanted.end().wrapping_sub(*wanted.start()));
         match rows {
             _ if wanted.is_empty() => BooleanBuffer::new_unset(rows.len()),
-            Rows::Range(range) => with_codes!(self, |codes| {
-                let (low, width) = (low as _, width as _);
-                bits::collect(&codes[range.clone()], |code| code.wrapping_sub(low) <= width)
-            }),
+            Rows::Range(range) => match self {
+                Codes::U8(codes) => within_lanes!(u8x16, 16, &codes[range.clone()], low as u8, width as u8),
+                Codes::U16(codes) => within_lanes!(u16x8, 8, &codes[range.clone()], low as u16, width as u16),
+                Codes::U32(codes) => within_lanes!(u32x4, 4, &codes[range.clone()], low, width),
+            },
             Rows::Picked(_) => self.test(rows, |code| code.wrapping_sub(low) <= width),
         }
     }
