@@ -52,7 +52,7 @@ export const DEEP = {
   },
   "a deep plan in deep blocks": {
     works: 400,
-    sql: (n) => nest(195, "BEGIN ", `${list(n, (at) => `SELECT ${n + at}`, " EXCEPT DISTINCT ")};`, " END;"),
+    sql: (n) => nest(100, "BEGIN ", `${list(n, (at) => `SELECT ${n + at}`, " EXCEPT DISTINCT ")};`, " END;"),
   },
 };
 

@@ -16,8 +16,9 @@ use tabquery_syntax::ast::{self, Expr, ExprKind, Ident, LoopKind, Statement, Sta
 pub use transaction::Transaction;
 use variables::Variable;
 
-/// Of blocks, branches and loops, counted across procedure calls.
-const MOST_NESTING: usize = 200;
+/// Of blocks, branches and loops, counted across procedure calls. Fifty calls with a branch in each fit, and the
+/// deepest plan still has the stack that it needs.
+const MOST_NESTING: usize = 102;
 
 /// The state of a running script.
 #[derive(Default)]
