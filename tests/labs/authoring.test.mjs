@@ -51,10 +51,12 @@ test("check names each kind of fault", async (t) => {
   const steps = [
     step("Lenient", { solution: TOTALS, wrong: TOTALS }),
     step("Boastful", { start: "SELECT * FROM harvest", solution: TOTALS, rules: "rows: {}\nsaves: { bytes: 2 }" }),
+    step("Fixed", { solution: "SELECT COUNT(*) FROM trees" }),
     step("Broken", { solution: "SELECT nothing FROM harvest" }),
   ];
   const { out, err, code } = await labCommand("check", await saved(t, orchard(steps.join(""))));
   assert.match(out, /The wrong answer passes.*claims to save bytes 2-fold.*Unrecognized name: nothing/s);
+  assert.deepEqual(out.match(/\w+(?= \(.*pasted rows would pass)/g), ["Fixed"]);
   assert.deepEqual([err, code], ["Error: 3 steps failed\n", 1]);
 
   for (const [files, message] of [

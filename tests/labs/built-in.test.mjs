@@ -9,6 +9,7 @@ for (const name of readdirSync("labs").filter((name) => /^\d/.test(name))) {
   test(`the lab ${name} is sound`, async () => {
     const { out, err, code } = await labCommand("check", `labs/${name}`);
     assert.equal(code, 0, out + err);
+    assert.doesNotMatch(out, /pasted rows would pass/);
     const steps = readFileSync(`labs/${name}/lab.md`, "utf8").split(/^## /m).slice(1);
     assert.equal(out.match(/^ {2}ok/gm).length, steps.length);
     // A step that only asks a question has its wrong answers among the options.

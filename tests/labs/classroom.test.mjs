@@ -9,7 +9,7 @@ import { findFirefox } from "../../scripts/toolchain.mjs";
 import { LAUNCH } from "../support/browser.mjs";
 import { LAPTOP, openConsole, userOf } from "../support/console.mjs";
 import { folder } from "../support/database.mjs";
-import { CLASSROOM, learnerOf } from "../support/labs.mjs";
+import { CLASSROOM, closeWhenSaved, learnerOf } from "../support/labs.mjs";
 
 const ALL_SOLUTIONS_MS = 600_000;
 
@@ -21,7 +21,7 @@ test("labs 1 and 2 can be finished by clicking and typing, and are found again a
   t.after(() => context.close());
   const profile = await folder(t);
   async function restart() {
-    await context?.close();
+    if (context) await closeWhenSaved(context.pages().at(-1)).then(() => context.close());
     context = await chromium.launchPersistentContext(profile, { ...LAUNCH, viewport: LAPTOP, offline: true });
     const page = await context.newPage();
     await page.goto(CLASSROOM);

@@ -57,7 +57,6 @@ test("with storage blocked, labs run in memory and say so", async (t) => {
   });
   await page.goto(CLASSROOM);
   const user = learnerOf(userOf(page));
-  await user.press("Work without storing");
   await user.open("Start lab 1");
   await user.see("Labs run in memory");
   await user.pass(() => user.run("CREATE SCHEMA liquor_sales"));

@@ -76,8 +76,6 @@ test("with storage blocked, the console says so and works in memory", async (t) 
   });
   await page.goto(`${CLASSROOM}#/query`);
   const user = userOf(page);
-  await user.see("Access is denied");
-  await user.press("Work without storing");
   await user.see("Nothing here is being stored");
   await user.run("SELECT 6 * 7");
   assert.deepEqual(await user.cells(), [["42"]]);

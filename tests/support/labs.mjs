@@ -33,6 +33,13 @@ export async function labCommand(...words) {
   return { out, err, code };
 }
 
+/** Closes a tab as a learner would, staying for as long as the browser warns of unsaved work. */
+export async function closeWhenSaved(page) {
+  const close = () => page.close({ runBeforeUnload: true });
+  page.on("dialog", (warning) => warning.dismiss().then(close));
+  await Promise.all([page.waitForEvent("close"), close()]);
+}
+
 export function learnerOf(user) {
   const { page } = user;
   const choose = (kind, option) =>

@@ -13,6 +13,7 @@ import type {
 } from "tabquery";
 import { findDataset, findTable } from "../shared/catalog.js";
 import { formatCount, toJson } from "../shared/format.js";
+import { isUri } from "../shared/names.js";
 import { type Flags, type FlagValues, text, toggle } from "./flags.js";
 import { type Host, UsageError } from "./host.js";
 import { FORMATS, type Listing, type OutputFormat, render } from "./output.js";
@@ -39,8 +40,6 @@ export interface Command<F extends Flags = Flags> {
 
 /** Gives `run` the types of its flags. */
 export const command = <F extends Flags>(definition: Command<F>): Command => definition;
-
-export const isUri = (name: string): boolean => /^(gs|s3):\/\//.test(name);
 
 const TABLE_ROWS = 100;
 

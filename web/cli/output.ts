@@ -1,7 +1,7 @@
 // Rows as text, in bq's formats.
 
 import type { Field, Value } from "tabquery";
-import { formatValue, isNumeric, toJson } from "../shared/format.js";
+import { escapeFormula, formatValue, isNumeric, toJson } from "../shared/format.js";
 
 export const FORMATS = ["pretty", "sparse", "csv", "json", "prettyjson", "none"] as const;
 export type OutputFormat = (typeof FORMATS)[number];
@@ -51,7 +51,7 @@ function table({ schema, values }: Listing, rowCount: number, isBoxed: boolean):
 function csvField(value: Value | undefined, field: Field, escapeFormulas: boolean): string {
   if (value === null) return "";
   const text = formatValue(value, field);
-  const safe = escapeFormulas && field.type === "STRING" && /^[=+\-@\t\r]/.test(text) ? `'${text}` : text;
+  const safe = escapeFormulas && field.type === "STRING" ? escapeFormula(text) : text;
   return /^$|[",\n\r]/.test(safe) ? `"${safe.replaceAll('"', '""')}"` : safe;
 }
 

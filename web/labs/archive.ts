@@ -1,10 +1,9 @@
-// A lab's files as one zip, and bytes as text.
+// A lab's files as one zip.
 
 import { unzipSync, zipSync } from "fflate";
 import type { LabFiles } from "./format.js";
 
 const MOST_BYTES = 100 * 1024 ** 2;
-const PIECE = 0x8000;
 
 /** What operating systems leave in a folder. */
 export const isLitter = (path: string): boolean => /(^|\/)(\.|__MACOSX|Thumbs\.db$|desktop\.ini$)/.test(path);
@@ -34,15 +33,6 @@ export function unpack(zip: Uint8Array): LabFiles {
 }
 
 export const pack = (files: LabFiles): Uint8Array => zipSync(files);
-
-export function toBase64(bytes: Uint8Array): string {
-  let text = "";
-  for (let at = 0; at < bytes.length; at += PIECE) text += String.fromCharCode(...bytes.subarray(at, at + PIECE));
-  return btoa(text);
-}
-
-export const fromBase64 = (text: string): Uint8Array<ArrayBuffer> =>
-  Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
 
 /** The type of the script elements that hold the labs baked into a classroom file. */
 export const BAKED_TYPE = "application/x-tabquery-lab";

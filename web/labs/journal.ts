@@ -3,8 +3,9 @@
 
 import type { Database, QueryResult } from "tabquery";
 import * as z from "zod/mini";
+import { fromBase64, toBase64 } from "../shared/base64.js";
+import { isUri } from "../shared/names.js";
 import { isHarmlessScript, statementsOf } from "../shared/read-only.js";
-import { fromBase64, toBase64 } from "./archive.js";
 
 const CALLS = [
   "query",
@@ -42,7 +43,7 @@ type StoredSource = { uri: string } | { base64: string };
 const takesSource = (call: Call): boolean => call === "load" || call === "files.put";
 
 async function storable(source: unknown): Promise<StoredSource> {
-  if (source instanceof File && /^(gs|s3):\/\//.test(source.name)) return { uri: source.name };
+  if (source instanceof File && isUri(source.name)) return { uri: source.name };
   const blob = new Blob([source as BlobPart]);
   if (blob.size > MOST_UPLOADED_BYTES)
     throw new Error("A lab keeps files of up to 10 MB with your progress. Load larger ones outside the lab.");

@@ -2,15 +2,13 @@
 
 import type { Operator, QueryResult } from "tabquery";
 import { formatBytes, formatCount } from "../shared/format.js";
+import { operatorsOf } from "../shared/plan.js";
 import type { Measure } from "./schema.js";
 
 export type Measures = Record<Measure | "time", number>;
 
-const operatorsOf = (operator?: Operator): Operator[] =>
-  operator ? [operator, ...operator.inputs.flatMap(operatorsOf)] : [];
-
 export function measure({ stats, plan }: QueryResult): Measures {
-  const operators = operatorsOf(plan?.operators);
+  const operators = plan ? operatorsOf(plan.operators) : [];
   const total = (of: (operator: Operator) => number) => operators.reduce((sum, operator) => sum + of(operator), 0);
   return {
     time: stats.elapsedMs,
@@ -26,7 +24,7 @@ export function measure({ stats, plan }: QueryResult): Measures {
 /** A line for each operator, as `Name: details`, and one for each insight, as `Insight: kind`. */
 export const planText = ({ plan }: QueryResult): string =>
   [
-    ...operatorsOf(plan?.operators).map(({ name, details }) => `${name}: ${details.join("; ")}`),
+    ...(plan ? operatorsOf(plan.operators) : []).map(({ name, details }) => `${name}: ${details.join("; ")}`),
     ...(plan?.insights ?? []).map(({ kind }) => `Insight: ${kind}`),
   ].join("\n");
 

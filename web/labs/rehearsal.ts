@@ -1,6 +1,6 @@
 // Plays a lab as its author wrote it, to show that each solution passes, the rest fail, and the claims are true.
 
-import type { Database } from "tabquery";
+import type { Database, QueryOptions } from "tabquery";
 import type { Host } from "../cli/host.js";
 import { runCommand } from "../cli/run.js";
 import { splitCommands } from "../cli/words.js";
@@ -18,13 +18,15 @@ export interface StepReport {
   /** For a step that claims a saving: what the starting query and the solution took. */
   before?: Measures;
   after?: Measures;
+  /** Whether the solution's rows are the same on both seeds, so that pasting them would pass. */
+  isPastable?: boolean;
 }
 
 export interface RehearsalOptions {
   /** Leaves out what should fail: the starting queries and the wrong answers. */
   readonly skipsFailures?: boolean;
   readonly skipsClaims?: boolean;
-  /** How many runs a claim's time is the median of. */
+  /** How many runs a claim's time is the best of. */
   readonly runs?: number;
   readonly signal?: AbortSignal;
 }
@@ -72,16 +74,19 @@ async function perform(session: LabSession, step: Step, attempt: Attempt, signal
 
 async function weighClaims(db: Database, report: StepReport, runs: number): Promise<void> {
   const { step, faults } = report;
-  const weigh = async (sql = "", disabledRules = step.off) => {
-    const options = { useCache: false, disabledRules };
-    const measures = measure(await db.query(sql, { ...options, profile: true }));
-    const times: number[] = [];
-    while (times.length < runs) times.push((await db.query(sql, options)).stats.elapsedMs);
-    return { ...measures, time: times.sort((a, b) => a - b)[runs >> 1] ?? measures.time };
+  const weigh = async (options: QueryOptions): Promise<[Measures, Measures]> => {
+    const run = async ({ sql = "" }: Attempt) => measure(await db.query(sql, { useCache: false, ...options }));
+    return [await run(step.start), await run(step.solution)];
   };
-  const [before, after] = [await weigh(step.start.sql), await weigh(step.solution.sql)];
+  const [before, after] = await weigh({ disabledRules: step.off, profile: true });
+  // A busy machine only ever adds time, and taking turns shares that out.
+  for (let round = 0; round < runs; round++) {
+    const [start, solution] = await weigh({ disabledRules: step.off });
+    before.time = Math.min(round ? before.time : Infinity, start.time);
+    after.time = Math.min(round ? after.time : Infinity, solution.time);
+  }
   Object.assign(report, { before, after });
-  const erased = step.erased && [await weigh(step.start.sql, []), await weigh(step.solution.sql, [])];
+  const erased = step.erased && (await weigh({ profile: true }));
   for (const name of MEASURES) {
     const claim = step.saves[name];
     if (!claim) continue;
@@ -139,6 +144,7 @@ export async function* rehearse(open: Opener, lab: Lab, options: RehearsalOption
       await attempt(async () => {
         const { findings } = await session.check(step, await perform(session, step, step.solution, signal), signal);
         for (const { isMet, text } of findings) if (!isMet) report.faults.push(`The solution fails. ${text}`);
+        if (!skipsFailures && step.rows && !report.faults.length) report.isPastable = await session.isPastable(step);
         if (!skipsClaims && Object.keys(step.saves).length) await weighClaims(session.db, report, runs);
       });
       yield report;

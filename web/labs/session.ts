@@ -5,10 +5,11 @@ import * as z from "zod/mini";
 import { allTables, fullName } from "../shared/catalog.js";
 import { messageOf } from "../shared/format.js";
 import { quoteName, quoteText } from "../shared/names.js";
-import { ANSWER, type Answer, Examiner, type Finding } from "./checks.js";
+import { ANSWER, type Answer, Examiner, type Finding, settingsOf } from "./checks.js";
 import type { Lab, Step } from "./format.js";
 import { GENERATORS, seeded, type Variant } from "./generators.js";
 import { CHANGE, type Change, recorded, replay } from "./journal.js";
+import { differenceOf } from "./rows.js";
 
 export type Opener = (options: OpenOptions) => Promise<Database>;
 
@@ -117,6 +118,12 @@ export class LabSession {
     return { isPassed, findings };
   }
 
+  /** Whether the step's solution gives the same rows on the second seed. */
+  async isPastable(step: Step): Promise<boolean> {
+    const rowsOn = (db: Database) => db.query(step.solution.sql ?? "", settingsOf(step));
+    return !differenceOf(await rowsOn(this.#unrecorded), await rowsOn(await this.#caughtUpSecond()), step.rows);
+  }
+
   async close(): Promise<void> {
     await Promise.allSettled([this.#unrecorded.close(), this.#second?.then((db) => db.close())]);
   }
@@ -127,6 +134,13 @@ export class LabSession {
     this.onChange?.();
   }
 
+  async #caughtUpSecond(signal?: AbortSignal): Promise<Database> {
+    this.#second ??= prepare(this.open, this.lab, SECOND);
+    const second = await this.#second;
+    for (; this.#unfollowed[0]; this.#unfollowed.shift()) await follow(second, this.#unfollowed[0], signal);
+    return second;
+  }
+
   async #examine(step: Step, answer: Answer, signal: AbortSignal): Promise<Finding[]> {
     const now = await givenTables(this.#unrecorded, this.lab);
     const [changed] = [...this.given].find(([name, size]) => now.get(name) !== size) ?? [];
@@ -135,9 +149,7 @@ export class LabSession {
     const findings = [...(await examiner.outcome(answer, true)), ...(await examiner.arrangements(answer))];
     if (findings.some(({ isMet }) => !isMet) || !(step.rows || step.state.length)) return findings;
 
-    this.#second ??= prepare(this.open, this.lab, SECOND);
-    const second = await this.#second;
-    for (; this.#unfollowed[0]; this.#unfollowed.shift()) await follow(second, this.#unfollowed[0], signal);
+    const second = await this.#caughtUpSecond(signal);
     const fault = (await new Examiner(second, step, signal).outcome(answer, false)).find(({ isMet }) => !isMet);
     const text = fault
       ? `That is right on this data, but not on a second set. Work values out with SQL, and do not paste them. ${fault.text}`

@@ -1,6 +1,7 @@
 // Figures and values as text, the same on screen and in a terminal.
 
 import type { Field, Value } from "tabquery";
+import { toBase64 } from "./base64.js";
 
 const counts = new Intl.NumberFormat("en-US");
 const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
@@ -31,8 +32,6 @@ export function formatDuration(ms: number): string {
 /** `2024-01-31 13:05:00 UTC`, from epoch milliseconds or ISO text. */
 export const formatInstant = (instant: number | string): string =>
   `${new Date(instant).toISOString().slice(0, 19).replace("T", " ")} UTC`;
-
-const toBase64 = (bytes: Uint8Array): string => btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
 
 export const isRepeated = (field: Field): boolean => field.mode === "REPEATED";
 
@@ -76,5 +75,8 @@ export function formatValue(value: Value | undefined, field: Field): string {
   if (field.type === "FLOAT64" && /^-?\d+$/.test(String(value))) return `${value}.0`;
   return String(value);
 }
+
+/** Text that a spreadsheet would run as a formula gets a quote before it. */
+export const escapeFormula = (text: string): string => text.replace(/^(?=[\t\r]|\s*[=+\-@])/, "'");
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

@@ -22,6 +22,9 @@ const isPlain = (name: string): boolean => /^[A-Za-z_]\w*$/.test(name) && !RESER
 export const quoteName = (path: string): string =>
   path.split(".").every(isPlain) ? path : `\`${escaped(path, /[`\\\n\r]/g)}\``;
 
+/** Whether it is an address in the file store. */
+export const isUri = (name: string): boolean => /^(gs|s3):\/\//.test(name);
+
 /** `OPTIONS (…)` from SQL expressions, or nothing if none is given. */
 export function optionsClause(options: Record<string, string | false | undefined>): string {
   const given = Object.entries(options).filter(([, value]) => value);

@@ -2,7 +2,7 @@ import type { Database, QueryOptions } from "tabquery";
 
 /** Comments, and quoted text of every kind. A raw string ends where a plain one would. */
 const NOT_CODE = /(?:--|#)[^\n\r]*|\/\*.*?\*\/|("""|'''|["'`])(?:\\.|[^\\])*?\1/gs;
-const HARMLESS = /^(?:\(|(?:SELECT|WITH|FROM|DECLARE|SET|CREATE\s+TEMP(?:ORARY)?\s+(?:FUNCTION|TABLE))\s)/i;
+const HARMLESS = /^(?:\(|(?:SELECT|WITH|FROM|DECLARE|SET|CREATE\s+TEMP(?:ORARY)?\s+(?:FUNCTION|TABLE))\b)/i;
 
 export const statementsOf = (sql: string): string[] =>
   sql

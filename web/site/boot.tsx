@@ -13,6 +13,14 @@ const STORAGE = "tabquery-console";
 /** Only one tab can have the database. A message here asks that tab to let go. */
 const handover = new BroadcastChannel(STORAGE);
 
+const isStorageBlocked = async (): Promise<boolean> => {
+  try {
+    return !(await indexedDB.databases());
+  } catch {
+    return true;
+  }
+};
+
 type State = { workspace?: Workspace; error?: Pick<TabqueryError, "reason" | "message"> };
 
 export function Boot({ children }: { children: ComponentChildren }): VNode {
@@ -33,6 +41,7 @@ export function Boot({ children }: { children: ComponentChildren }): VNode {
       };
     } catch (error) {
       await db?.close();
+      if (storage && (await isStorageBlocked())) return start();
       setState({ error: error as TabqueryError });
     }
   }

@@ -1,5 +1,5 @@
-import { optionsClause, quoteName } from "../../shared/names.js";
-import { bqName, type Context, command, isUri } from "../context.js";
+import { isUri, optionsClause, quoteName } from "../../shared/names.js";
+import { bqName, type Context, command } from "../context.js";
 import { count, toggle } from "../flags.js";
 import { UsageError } from "../host.js";
 import { expiryIn } from "./table-flags.js";

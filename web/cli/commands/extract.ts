@@ -1,7 +1,7 @@
 import type { Format } from "tabquery";
 import { formatBytes } from "../../shared/format.js";
-import { quoteName } from "../../shared/names.js";
-import { command, isUri } from "../context.js";
+import { isUri, quoteName } from "../../shared/names.js";
+import { command } from "../context.js";
 import { text, toggle } from "../flags.js";
 import { choice, FILE_FORMATS } from "./table-flags.js";
 

@@ -1,7 +1,7 @@
 import type { LoadOptions, LoadResult } from "tabquery";
 import { formatDuration, messageOf, plural } from "../../shared/format.js";
-import { quoteName } from "../../shared/names.js";
-import { bqName, type Context, command, isUri } from "../context.js";
+import { isUri, quoteName } from "../../shared/names.js";
+import { bqName, type Context, command } from "../context.js";
 import { count, list, text, toggle } from "../flags.js";
 import { choice, FILE_FORMATS, layoutOf, schemaOf, TABLE_FLAGS } from "./table-flags.js";
 

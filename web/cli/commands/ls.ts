@@ -1,6 +1,7 @@
 import type { Value } from "tabquery";
 import { isStored } from "../../shared/catalog.js";
-import { bqName, command, isUri } from "../context.js";
+import { isUri } from "../../shared/names.js";
+import { bqName, command } from "../context.js";
 import { count, toggle } from "../flags.js";
 import { listingOf } from "../output.js";
 

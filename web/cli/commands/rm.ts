@@ -1,7 +1,7 @@
 import { dropKind, findRoutine } from "../../shared/catalog.js";
 import { plural } from "../../shared/format.js";
-import { quoteName } from "../../shared/names.js";
-import { bqName, type Context, command, isUri } from "../context.js";
+import { isUri, quoteName } from "../../shared/names.js";
+import { bqName, type Context, command } from "../context.js";
 import { type FlagValues, toggle } from "../flags.js";
 
 const FLAGS = {

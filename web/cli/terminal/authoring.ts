@@ -3,9 +3,10 @@
 import { readdir, readFile, stat, writeFile } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
 import { open } from "tabquery";
-import { BAKED_TYPE, ensureSmall, isLitter, pack, toBase64, unpack } from "../../labs/archive.js";
+import { BAKED_TYPE, ensureSmall, isLitter, pack, unpack } from "../../labs/archive.js";
 import { type LabFiles, readLab } from "../../labs/format.js";
 import { rehearse } from "../../labs/rehearsal.js";
+import { toBase64 } from "../../shared/base64.js";
 import { plural } from "../../shared/format.js";
 import { UsageError } from "../host.js";
 
@@ -42,13 +43,15 @@ export async function checkLabs(paths: readonly string[]): Promise<LabFiles[]> {
   let faulty = 0;
   for (const lab of all.map(readLab)) {
     print(lab.title);
-    for await (const { step, faults, before, after } of rehearse(open, lab)) {
+    for await (const { step, faults, before, after, isPastable } of rehearse(open, lab)) {
       const claims = Object.keys(step.saves) as (keyof typeof step.saves)[];
       const savings =
         before && after
           ? claims.map((name) => `${name} ${Math.round(before[name])} to ${Math.round(after[name])}`)
           : [];
-      const remarks = [...savings, ...(step.wrong ? [] : ["no wrong answer tried"])].join(", ");
+      const remarks = [...savings, !step.wrong && "no wrong answer tried", isPastable && "pasted rows would pass"]
+        .filter(Boolean)
+        .join(", ");
       print(`  ${faults.length ? "FAIL" : "ok  "}  ${step.title}${remarks && ` (${remarks})`}`);
       for (const fault of faults) print(`        ${fault}`);
       if (faults.length) faulty++;

@@ -5,7 +5,7 @@ import { csvFormatRows } from "d3-dsv";
 import { open } from "tabquery";
 import type { Lab } from "../../labs/format.js";
 import { type Grade, grade, readSubmission } from "../../labs/submission.js";
-import { messageOf } from "../../shared/format.js";
+import { escapeFormula, messageOf } from "../../shared/format.js";
 
 export interface Mark extends Partial<Grade> {
   readonly file: string;
@@ -39,8 +39,7 @@ export class Gradebook {
 
   /** A learner chooses their own name, so no cell may start as a formula does. */
   toCsv(): Blob {
-    const inert = (cell = "" as string | number) => String(cell).replace(/^(?=\s*[=+\-@])/, "'");
-    const rows = this.marks.value.map((mark) => COLUMNS.map(([, cell]) => inert(cell(mark))));
+    const rows = this.marks.value.map((mark) => COLUMNS.map(([, cell]) => escapeFormula(String(cell(mark) ?? ""))));
     return new Blob(["\ufeff", csvFormatRows([COLUMNS.map(([heading]) => heading), ...rows]), "\n"]);
   }
 

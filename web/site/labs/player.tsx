@@ -16,6 +16,7 @@ import { Splitter } from "../ui/splitter.js";
 import { toastError } from "../ui/toasts.js";
 import { WORK_VIEWS, WorkView } from "../views.js";
 import { WorkspaceContext } from "../workspace/workspace.js";
+import { Markdown } from "./markdown.js";
 import { Play } from "./play.js";
 import type { Shelf } from "./shelf.js";
 import { StepView } from "./step-view.js";
@@ -52,7 +53,7 @@ function Bench({ play }: { play: Play }): VNode {
   };
   return (
     <WorkspaceContext.Provider value={workspace}>
-      <section class="fill lab-bench" aria-label="The lab's console">
+      <section class="fill lab-bench" aria-label="The lab's console" data-dialog-frame>
         <div class="toolbar">
           {WORK_VIEWS.map(([name, label, icon]) => (
             <Button
@@ -128,7 +129,9 @@ export function Player({ shelf, lab }: { shelf: Shelf; lab: Lab }): VNode {
             <StepView key={play.step.id} play={play} step={play.step} />
           </>
         ) : (
-          <p class="lab-step muted">{lab.summary}</p>
+          <div class="lab-step muted">
+            <Markdown tokens={lab.introduction} />
+          </div>
         )}
       </section>
       <Splitter label="Width of the guide" pane="left" size={guideWidth} min={340} max={700} />

@@ -2,10 +2,11 @@
 
 import { signal } from "@preact/signals";
 import builtIn from "built-in-labs";
-import { createStore, del, entries, set, type UseStore } from "idb-keyval";
-import { BAKED_TYPE, ensureSmall, fromBase64, isLitter, unpack } from "../../labs/archive.js";
+import { createStore, del, delMany, entries, set, setMany, type UseStore } from "idb-keyval";
+import { BAKED_TYPE, ensureSmall, isLitter, unpack } from "../../labs/archive.js";
 import { type Lab, type LabFiles, readLab } from "../../labs/format.js";
 import { NO_PROGRESS, type Progress, type Submission } from "../../labs/submission.js";
+import { fromBase64 } from "../../shared/base64.js";
 import { messageOf } from "../../shared/format.js";
 import { useAsync } from "../ui/hooks.js";
 import { remembered } from "../ui/remembered.js";
@@ -15,7 +16,10 @@ import { useWorkspace } from "../workspace/workspace.js";
 /** Whoever has not given a name. */
 export const GUEST = "Guest";
 
-type Key = [kind: "lab", id: string] | [kind: "progress", learner: string, id: string];
+/** Progress is stored part by part, so that a keystroke does not write out a journal that may hold whole files. */
+type Key = [kind: "lab", id: string] | [kind: "progress", learner: string, id: string, part: keyof Progress];
+
+const PARTS = Object.keys(NO_PROGRESS) as (keyof Progress)[];
 
 /** The labs that come in the page itself. One that was baked in takes the place of a built-in one with its id. */
 function fixedLabs(): Lab[] {
@@ -53,8 +57,10 @@ export class Shelf {
     const shelf = new Shelf(storage);
     for (const [key, value] of shelf.#store ? await entries<Key>(shelf.#store) : []) {
       try {
-        if (key[0] === "progress") shelf.#show(key[1], key[2], value);
-        else shelf.added.value = [...shelf.added.value, readLab(value)];
+        if (key[0] === "progress") {
+          const [, learner, id, part] = key;
+          shelf.#show(learner, id, { ...shelf.progressOf({ id }, learner), [part]: value });
+        } else shelf.added.value = [...shelf.added.value, readLab(value)];
       } catch (error) {
         toastError(`The lab ${key[1]} could not be read. ${messageOf(error)}`);
       }
@@ -75,24 +81,29 @@ export class Shelf {
     const files = await filesOf(chosen);
     const lab = readLab(files);
     if (this.fixed.some(({ id }) => id === lab.id)) throw new Error(`The id ${lab.id} is taken. Change it in lab.md.`);
-    await this.#keep(["lab", lab.id], files);
+    await this.#write((store) => set(["lab", lab.id], files, store));
     this.added.value = [...this.added.value.filter(({ id }) => id !== lab.id), lab];
     return lab;
   }
 
   async remove(lab: Lab): Promise<void> {
-    await this.#keep(["lab", lab.id], undefined);
+    await this.#write((store) => del(["lab", lab.id], store));
     this.added.value = this.added.value.filter((other) => other !== lab);
   }
 
-  progressOf(lab: Lab, learner = this.learner.value): Progress {
+  progressOf(lab: Pick<Lab, "id">, learner = this.learner.value): Progress {
     return this.#progress.value.get(learner)?.get(lab.id) ?? NO_PROGRESS;
   }
 
   /** Without `progress`, forgets it. */
   save(learner: string, id: string, progress: Progress | undefined): Promise<void> {
+    const old = this.#progress.peek().get(learner)?.get(id);
     this.#show(learner, id, progress);
-    return this.#keep(["progress", learner, id], progress);
+    const keyOf = (part: keyof Progress): Key => ["progress", learner, id, part];
+    if (!progress) return this.#write((store) => delMany(PARTS.map(keyOf), store));
+    const changed = PARTS.filter((part) => progress[part] !== old?.[part]);
+    const changes = changed.map((part): [Key, unknown] => [keyOf(part), progress[part]]);
+    return this.#write((store) => setMany(changes, store));
   }
 
   submissionOf(learner: string): Submission {
@@ -120,8 +131,12 @@ export class Shelf {
     this.#progress.value = all;
   }
 
-  async #keep(key: Key, value: unknown): Promise<void> {
-    if (this.#store) await (value ? set(key, value, this.#store) : del(key, this.#store));
+  /** Closing the tab would drop a write that a slow disk has not finished, so until then the browser asks first. */
+  async #write(write: (store: UseStore) => Promise<void>): Promise<void> {
+    if (!this.#store) return;
+    const ask = (event: Event) => event.preventDefault();
+    addEventListener("beforeunload", ask);
+    await write(this.#store).finally(() => removeEventListener("beforeunload", ask));
   }
 }
 

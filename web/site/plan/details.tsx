@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import type { QueryStats } from "tabquery";
 import { formatBytes, formatDuration } from "../../shared/format.js";
+import { operatorsOf } from "../../shared/plan.js";
 import { Facts, Figure, Scroll } from "../ui/controls.js";
 import type { PlanProps } from "./graph.js";
-import { operatorsOf } from "./model.js";
 import { InsightNotice } from "./node-facts.js";
 import { ScanPicture } from "./reads.js";
 import { StageTable } from "./stages.js";

@@ -1,6 +1,7 @@
 // A plan as boxes and arrows: either its measured operators or its modelled stages.
 
 import type { Insight, Operator, QueryPlan, Span, Stage } from "tabquery";
+import { operatorsOf } from "../../shared/plan.js";
 
 export type Level = "stages" | "operators";
 
@@ -16,9 +17,6 @@ export interface PlanNode {
   readonly operator?: Operator;
   readonly stage?: Stage;
 }
-
-/** Inputs first. */
-export const operatorsOf = (operator: Operator): Operator[] => [...operator.inputs.flatMap(operatorsOf), operator];
 
 const spansOf = (operators: Operator[]): Span[] => operators.flatMap(({ span }) => span ?? []);
 

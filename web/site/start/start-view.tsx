@@ -1,8 +1,8 @@
-// The first page: load a file, or see one question answered from two designs.
+// The first page: start a lab, load a file, or see one question answered from two designs.
 
 // biome-ignore-all lint/suspicious/noArrayIndexKey: a load is known only by its position
 
-import { ChartNoAxesGantt, FileUp, Gauge, Play, Sparkles, SquarePen, Workflow } from "lucide-preact";
+import { ChartNoAxesGantt, FileUp, Gauge, Play, Sparkles, Workflow } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { CompareView } from "../compare/compare-view.js";
@@ -36,7 +36,7 @@ const PROMISES = [
 /** Kept apart from the Compare view's own queries, and for as long as the workspace is. */
 const samples = new WeakMap<Workspace, Comparison>();
 
-/** `children` are further cards, beside the first two. */
+/** `children` are further cards, before its own two. */
 export function StartView({ children }: { children?: ComponentChildren }): VNode {
   const workspace = useWorkspace();
   const [loads, load] = useQuickLoad();
@@ -74,6 +74,7 @@ export function StartView({ children }: { children?: ComponentChildren }): VNode
           bill, and your data never leaves this device.
         </p>
         <div class="ways">
+          {children}
           <section class="card way">
             <h2>
               <Sparkles /> Try the sample
@@ -91,10 +92,10 @@ export function StartView({ children }: { children?: ComponentChildren }): VNode
               </div>
             ) : (
               <div class="row wrap">
-                <Button kind="primary" icon={Play} onClick={runSample}>
+                <Button icon={Play} onClick={runSample}>
                   {isGenerated ? "Compare the two queries" : "Generate and compare"}
                 </Button>
-                <Button icon={SquarePen} onClick={() => workspace.show("query")}>
+                <Button kind="quiet" onClick={() => workspace.show("query")}>
                   Open the editor
                 </Button>
               </div>
@@ -114,7 +115,6 @@ export function StartView({ children }: { children?: ComponentChildren }): VNode
               <LoadReport key={at} load={load} />
             ))}
           </section>
-          {children}
         </div>
         {!comparison && (
           <div class="promises">

@@ -1,4 +1,4 @@
-// Modal forms, and the fields that go in them.
+// Forms that cover the page, or only the part of it that has `data-dialog-frame`.
 
 import { X } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
@@ -32,7 +32,10 @@ export function Dialog(props: DialogProps): VNode {
   const [error, setError] = useState<string>();
   const close = () => dialog.current?.close();
   useLayoutEffect(() => {
-    dialog.current?.showModal();
+    // What lies left of a frame, such as a lab's instructions, has to be read and copied from while the form is open.
+    const left = dialog.current?.closest("[data-dialog-frame]")?.getBoundingClientRect().left ?? 0;
+    dialog.current?.style.setProperty("--left", `${left}px`);
+    dialog.current?.[left ? "show" : "showModal"]();
     dialog.current?.querySelector<HTMLElement>(".dialog-body :is(input, select, textarea):not([hidden])")?.focus();
     return () => closed.abort();
   }, [closed]);
@@ -52,7 +55,13 @@ export function Dialog(props: DialogProps): VNode {
   }
 
   return (
-    <dialog ref={dialog} class={props.isWide ? "dialog wide" : "dialog"} aria-labelledby={id} onClose={onClose}>
+    <dialog
+      ref={dialog}
+      class={props.isWide ? "dialog wide" : "dialog"}
+      aria-labelledby={id}
+      onClose={onClose}
+      onKeyDown={({ key, defaultPrevented }) => key === "Escape" && !defaultPrevented && close()}
+    >
       <form onSubmit={submit}>
         <div class="dialog-title">
           <h2 id={id}>{title}</h2>
