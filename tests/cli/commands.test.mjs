@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readdir, readFile, writeFile } from "node:fs/promises";
+import { readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
@@ -130,6 +130,9 @@ test("a database is kept in a folder, and worked on with bq's commands", async (
     await ok("extract shop.sales out.parquet");
     await fails(1, /out.parquet exists/, "extract shop.polk out.parquet");
     assert.equal(String(await readFile(join(cwd, "out.parquet"))).slice(0, 4), "PAR1");
+    await ok("extract shop.sales out.tsv");
+    assert.match(await readFile(join(cwd, "out.tsv"), "utf8"), /^county\tday\t/);
+    await fails(2, /\.xlsx file cannot be written/, "extract shop.sales out.xlsx");
     await ok("extract shop.sales gs://shop/part-*.csv");
     await ok("cp bad.csv gs://shop/part-2.csv");
     await fails(1, /gs:\/\/shop\/part-2.csv: .*'lots'/, "load shop.empty gs://shop/part-*.csv");
@@ -146,6 +149,29 @@ test("a database is kept in a folder, and worked on with bq's commands", async (
     await ok("rm -rf shop");
     assert.deepEqual(await json("ls"), [{ datasetId: "main" }]);
   });
+});
+
+test("load and cp take the several files that a shell makes of a pattern", async (t) => {
+  const { cwd, ok, fails, json } = await terminal(t, {
+    "a.csv": "n\n1\n",
+    "b.csv": "n\n2\n",
+    "a.json": '{"n": 3}\n',
+    "b.json": '[{"n": 4}]',
+    "schema.json": '[{"name": "id", "type": "STRING"}]',
+  });
+  await ok("load t a.csv b.csv");
+  await ok("load t a.json b.json");
+  assert.deepEqual(await json("query", "SELECT ARRAY_AGG(n ORDER BY n) AS n FROM t"), [{ n: [1, 2, 3, 4] }]);
+  await ok("load --skip_leading_rows=1 u a.csv b.csv schema.json");
+  assert.deepEqual(await json("head u"), [{ id: "1" }, { id: "2" }]);
+
+  await ok("cp a.csv b.csv gs://store");
+  await fails(1, /same name/, "cp a.csv ./a.csv gs://store");
+  await writeFile(join(cwd, "a.csv"), "kept");
+  await rm(join(cwd, "b.csv"));
+  await ok("cp -n gs://store/*.csv .");
+  const contents = await Promise.all(["a.csv", "b.csv"].map((name) => readFile(join(cwd, name), "utf8")));
+  assert.deepEqual(contents, ["kept", "n\n2\n"]);
 });
 
 test("mistakes give a message and an exit code, and touch nothing", async (t) => {

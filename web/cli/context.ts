@@ -31,7 +31,7 @@ export const GLOBAL_FLAGS = {
 
 export interface Command<F extends Flags = Flags> {
   readonly summary: string;
-  /** What follows the flags. Optional ones are in brackets, and a last one with `…` repeats. */
+  /** What follows the flags. Optional ones are in brackets, and one with `…` repeats. */
   readonly operands: string;
   readonly flags: F;
   readonly example: string;

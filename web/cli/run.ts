@@ -54,7 +54,7 @@ function commandAt(words: readonly string[]): number {
 function checkOperands({ operands: pattern }: Command, operands: readonly string[]): void {
   const expected = pattern.split(" ");
   const missing = expected.slice(operands.length).find((name) => !name.startsWith("["));
-  if (missing) throw new UsageError(`${missing} is missing`);
+  if (missing) throw new UsageError(`${missing.replace("…", "")} is missing`);
   if (operands.length > expected.length && !pattern.includes("…"))
     throw new UsageError(`"${operands[expected.length]}" is one argument too many`);
 }

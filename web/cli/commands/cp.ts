@@ -17,23 +17,32 @@ function sourceOf(context: Context, source: string): string {
   return `${table} FOR SYSTEM_TIME AS OF ${time}`;
 }
 
-async function copyFile(
+async function copyFiles(
   context: Context,
-  source: string,
+  patterns: string[],
   target: string,
   flags: { force?: boolean; no_clobber?: boolean },
 ): Promise<void> {
-  const path = target.endsWith("/") ? target + source.split(/[\\/]/).at(-1) : target;
-  if (flags.no_clobber && isUri(path) && (await context.db.files.list(path)).some(({ uri }) => uri === path)) {
-    return context.remark(`${path} already exists, so nothing was copied.`);
+  const sources = (await Promise.all(patterns.map((pattern) => context.expand(pattern)))).flat();
+  const isFolder = sources.length > 1 || patterns[0] !== sources[0] || /(\/|^\.\.?|^\w+:\/\/[^/]+)$/.test(target);
+  const pathOf = (source: string) =>
+    isFolder ? `${target.replace(/\/$/, "")}/${source.split(/[\\/]/).at(-1)}` : target;
+  if (new Set(sources.map(pathOf)).size < sources.length)
+    throw new Error("Two of the files have the same name, so one would replace the other. Copy them one at a time.");
+  for (const source of sources) {
+    const path = pathOf(source);
+    if (flags.no_clobber && (await context.read(path).catch(() => undefined))) {
+      context.remark(`${path} already exists, so it was left as it is.`);
+      continue;
+    }
+    await context.write(path, await context.read(source), !!flags.force);
+    context.remark(`Copied ${source} to ${path}.`);
   }
-  await context.write(path, await context.read(source), !!flags.force && !flags.no_clobber);
-  context.remark(`Copied ${source} to ${path}.`);
 }
 
 export const cp = command({
-  summary: "Copy tables, or copy a file into or out of the file store",
-  operands: "SOURCE TARGET",
+  summary: "Copy tables, or copy files into or out of the file store",
+  operands: "SOURCE… TARGET",
   example: "cp shop.sales@-3600000 shop.sales_an_hour_ago",
   flags: {
     append_table: toggle("Append to the target", "a"),
@@ -43,8 +52,10 @@ export const cp = command({
     snapshot: toggle("Make a read-only snapshot"),
     expiration: count("Seconds until the target is dropped"),
   },
-  async run(context, flags, [source = "", target = ""]) {
-    if (isUri(source) || isUri(target)) return copyFile(context, source, target, flags);
+  async run(context, flags, operands) {
+    const [sources, target = ""] = [operands.slice(0, -1), operands.at(-1)];
+    if (operands.some(isUri)) return copyFiles(context, sources, target, flags);
+    const source = sources.join(",");
     const path = context.tablePath(target);
     const [first = "", ...others] = source.split(",").map((name) => sourceOf(context, name));
     const exists = !!context.find(target, "table").table;

@@ -3,6 +3,7 @@ import { formatBytes } from "../../shared/format.js";
 import { isUri, quoteName } from "../../shared/names.js";
 import { command } from "../context.js";
 import { text, toggle } from "../flags.js";
+import { UsageError } from "../host.js";
 import { choice, FILE_FORMATS } from "./table-flags.js";
 
 const EXTENSIONS: [RegExp, Format][] = [
@@ -23,6 +24,9 @@ export const extract = command({
     force: toggle("Replace a local file", "f"),
   },
   async run(context, flags, [name = "", destination = ""]) {
+    const foreign = /\.(xlsx?|ods|avro|orc|zip)$/i.exec(destination)?.[0];
+    if (foreign && !flags.destination_format)
+      throw new UsageError(`A ${foreign} file cannot be written. Name a .csv, .tsv, .jsonl, .parquet or .arrow file.`);
     const format =
       choice("destination_format", flags.destination_format, FILE_FORMATS) ??
       EXTENSIONS.find(([pattern]) => pattern.test(destination))?.[1] ??
@@ -36,7 +40,8 @@ export const extract = command({
         SNAPPY: "SNAPPY",
         ZSTD: "ZSTD",
       } as const),
-      fieldDelimiter: flags.field_delimiter,
+      fieldDelimiter:
+        flags.field_delimiter ?? (format === "csv" && /\.tsv(\.gz)?$/i.test(destination) ? "\t" : undefined),
       header: flags.print_header,
       // The file store is read by loads, and not by spreadsheets.
       escapeFormulas: format === "csv" ? (context.globals.escape_formulas ?? !isUri(destination)) : undefined,

@@ -3,7 +3,9 @@ import { formatDuration, messageOf, plural } from "../../shared/format.js";
 import { isUri, quoteName } from "../../shared/names.js";
 import { bqName, type Context, command } from "../context.js";
 import { count, list, text, toggle } from "../flags.js";
-import { choice, FILE_FORMATS, layoutOf, schemaOf, TABLE_FLAGS } from "./table-flags.js";
+import { choice, FILE_FORMATS, layoutOf, namesFile, schemaOf, TABLE_FLAGS } from "./table-flags.js";
+
+const MOST_SCHEMA_BYTES = 1024 ** 2;
 
 /** Several files are gathered in a table of their own first, so that the target gets all of them or none. */
 async function loadTogether(
@@ -36,9 +38,17 @@ async function loadTogether(
   }
 }
 
+/** Whether the last argument is a schema, and not the last of the files that a shell made of `*.csv` or `*.json`. */
+async function isSchema(context: Context, [before = "", word = ""]: string[]): Promise<boolean> {
+  if (!namesFile(word) || (word.endsWith(".json") && !before.endsWith(".json"))) return true;
+  const file = word.includes("*") ? undefined : await context.read(word);
+  if (!file || file.size > MOST_SCHEMA_BYTES) return false;
+  return /^\s*(\[|\{\s*"(schema|fields)"\s*:)(?=.*"name"\s*:)(?=.*"type"\s*:\s*"[A-Za-z])/s.test(await file.text());
+}
+
 export const load = command({
   summary: "Load local files, or files of the file store, into a table",
-  operands: "TABLE SOURCE [SCHEMA]",
+  operands: "TABLE SOURCE… [SCHEMA]",
   example: "load --skip_leading_rows=1 shop.sales gs://shop/sales.csv county:STRING,total:FLOAT64",
   flags: {
     source_format: text("CSV, NEWLINE_DELIMITED_JSON, PARQUET or ARROW; detected unless given"),
@@ -62,7 +72,8 @@ export const load = command({
     time_zone: text("For timestamps that name no zone"),
     ...TABLE_FLAGS,
   },
-  async run(context, flags, [name = "", source = "", schemaOperand]) {
+  async run(context, flags, [name = "", ...named]) {
+    const schemaOperand = named.length > 1 && (await isSchema(context, named.slice(-2))) ? named.pop() : undefined;
     const reading: LoadOptions = {
       format: choice("source_format", flags.source_format, FILE_FORMATS),
       schema: await schemaOf(context, schemaOperand ?? flags.schema),
@@ -90,13 +101,13 @@ export const load = command({
     };
     const table = context.tablePath(name);
     // As in bq, only addresses can be listed with commas. A local file's name may hold one.
-    const patterns = isUri(source) ? source.split(/,(?=\w+:\/\/)/) : [source];
+    const patterns = named.flatMap((source) => (isUri(source) ? source.split(/,(?=\w+:\/\/)/) : source));
     const sources = (await Promise.all(patterns.map((pattern) => context.expand(pattern)))).flat();
     const existing = flags.autodetect ? undefined : context.find(name.split("$")[0] ?? "", "table").table?.schema;
     const result =
       sources.length > 1
         ? await loadTogether(context, table, sources, { ...reading, schema: reading.schema ?? existing }, writing)
-        : await context.load(table, await context.read(sources[0] ?? source), { ...reading, ...writing });
+        : await context.load(table, await context.read(sources[0] ?? ""), { ...reading, ...writing });
     for (const note of [...result.detected.notes, ...result.errors]) context.remark(note);
     const skipped = result.badRecords ? `, and skipped ${plural(result.badRecords, "bad row")}` : "";
     context.remark(

@@ -39,11 +39,13 @@ export function layoutOf(flags: FlagValues<typeof TABLE_FLAGS>): LayoutOptions {
   return layout;
 }
 
+/** No schema that is written out has a slash or an extension, outside JSON. */
+export const namesFile = (word: string): boolean => !/^\s*[[{]/.test(word) && /\.\w+$|\//.test(word);
+
 /** A schema given inline, or as the name of a JSON file. */
 export async function schemaOf(context: Context, given: string | undefined): Promise<string | Field[] | undefined> {
   if (given === undefined) return undefined;
-  const isFile = !/^\s*[[{]/.test(given) && /\.json$|\//i.test(given);
-  return parseSchema(isFile ? await (await context.read(given)).text() : given);
+  return parseSchema(namesFile(given) ? await (await context.read(given)).text() : given);
 }
 
 /** The value that a flag's word stands for. */

@@ -86,6 +86,7 @@ export class TerminalHost implements Host {
   async writeFile(path: string, content: Blob, mayReplace: boolean): Promise<void> {
     if (path === "-") return pipeline(content.stream(), stdout, { end: false });
     const existing = await stat(path).catch(() => undefined);
+    if (existing?.isDirectory()) throw new Error(`${path} is a folder. Name a file in it.`);
     if (existing && !existing.isFile())
       throw new Error(`${path} is not a regular file. Name a file, or - for standard output.`);
     if (existing && !mayReplace && !(await this.confirm(`Replace ${path}?`)))
