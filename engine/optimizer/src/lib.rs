@@ -5,6 +5,7 @@
 
 mod billing;
 mod estimate;
+mod failing;
 mod rules;
 
 pub use billing::{Scanned, as_billed, scanned};

@@ -2,9 +2,45 @@
 //! be of a cheaper kind.
 
 use super::{Pusher, distinct, is_movable, within};
+use hashbrown::HashMap;
 use tabquery_columns::{Result, Span, Type};
-use tabquery_expressions::{Expr, ExprKind, evaluate_constant};
+use tabquery_expressions::{Column, ColumnId, Expr, ExprKind, evaluate_constant};
 use tabquery_plan::{ColumnSet, JoinKind, Node, Plan, as_equality, implied_by, split_condition, uses_any, uses_only};
+
+/// A number for each column, which is the same unless a join without a key lies between the two.
+#[derive(Default)]
+pub(super) struct Islands {
+    numbers: HashMap<ColumnId, usize>,
+    last: usize,
+}
+
+impl Islands {
+    pub fn of(plan: &Plan) -> Islands {
+        let mut islands = Islands::default();
+        islands.add(plan, 0);
+        islands
+    }
+
+    fn add(&mut self, plan: &Plan, mut number: usize) {
+        self.numbers.extend(plan.node.defined().into_iter().map(|column| (column.id, number)));
+        let is_split = match &plan.node {
+            Node::Join { condition, .. } => condition.iter().all(|term| as_equality(term).is_none()),
+            _ => false,
+        };
+        for input in &plan.inputs {
+            self.add(input, number);
+            if is_split {
+                self.last += 1;
+                number = self.last;
+            }
+        }
+    }
+
+    fn are_linked_by(&self, term: &Expr) -> bool {
+        let of = |side: &Expr| side.columns().iter().filter_map(|column| self.numbers.get(&column.id)).max();
+        as_equality(term).and_then(|(a, b, _)| of(a).zip(of(b))).is_some_and(|(a, b)| a != b)
+    }
+}
 
 impl Pusher<'_> {
     pub(super) fn push_into_join(&mut self, plan: &mut Plan, mut terms: Vec<Expr>, span: Option<Span>) -> Result<()> {
@@ -19,8 +55,17 @@ impl Pusher<'_> {
         self.changed |= std::mem::replace(kind, unpadded) != *kind;
         *condition = std::mem::take(condition).into_iter().flat_map(Expr::into_conjuncts).collect();
         if *kind == JoinKind::Inner {
+            let keys_in = |terms: &[Expr]| split_condition(terms, &sides[0], &sides[1]);
+            // Keys are tested first, so one that may fail would get ahead of the condition's other terms.
+            let (keys, others) = keys_in(condition);
+            let would_overtake = |term: &Expr| {
+                !keys.is_empty()
+                    && !others.is_empty()
+                    && self.failing.may_fail(term)
+                    && !keys_in(std::slice::from_ref(term)).0.is_empty()
+            };
             let before = condition.len();
-            condition.extend(terms.extract_if(.., |term| is_movable(term)));
+            condition.extend(terms.extract_if(.., |term| is_movable(term) && !would_overtake(term)));
             self.changed |= condition.len() > before;
         }
         // A filter above reaches a side whose rows are never padded; the condition, one whose
@@ -37,7 +82,7 @@ impl Pusher<'_> {
         for side in 0..2 {
             for (applies, source) in [(from_condition[side], &mut *condition), (from_above[side], &mut terms)] {
                 if applies {
-                    below[side].extend(take_for_side(self, source, &sides[side], &plan.inputs[side]));
+                    below[side].extend(take_for_side(self, source, &sides[side]));
                 }
             }
         }
@@ -90,7 +135,7 @@ fn is_null_with(expr: &Expr, columns: &ColumnSet) -> bool {
 }
 
 /// The kind that a mark join can be if a term tests its mark, and the mark's value then.
-fn as_semi_join(kind: &JoinKind, terms: &[Expr]) -> Option<(JoinKind, (tabquery_expressions::Column, Expr))> {
+fn as_semi_join(kind: &JoinKind, terms: &[Expr]) -> Option<(JoinKind, (Column, Expr))> {
     let JoinKind::Mark { mark, null_aware } = kind else { return None };
     let is_mark = |term: &Expr| term.as_column() == Some(mark);
     if terms.iter().any(is_mark) {
@@ -101,25 +146,17 @@ fn as_semi_join(kind: &JoinKind, terms: &[Expr]) -> Option<(JoinKind, (tabquery_
 }
 
 /// Takes the terms that one side can test by itself, and what the others imply for it.
-fn take_for_side(pusher: &Pusher, terms: &mut Vec<Expr>, columns: &ColumnSet, side: &Plan) -> Vec<Expr> {
-    // A guard would hide a key from the join that needs it.
+fn take_for_side(pusher: &Pusher, terms: &mut Vec<Expr>, columns: &ColumnSet) -> Vec<Expr> {
+    // A guard would hide a key from a join that has no other, and leave it to pair every row with every row.
     let mut taken: Vec<Expr> = terms
-        .extract_if(.., |term| pusher.may_fail(term) && uses_only(term, columns) && is_join_key_in(term, side))
+        .extract_if(.., |term| {
+            pusher.failing.may_fail(term) && uses_only(term, columns) && pusher.islands.are_linked_by(term)
+        })
         .collect();
     taken.extend(pusher.take_lowered(terms, true, within(columns)));
     let mixed = terms.iter().filter(|term| term.kind == ExprKind::Or && !uses_only(term, columns));
     taken.extend(mixed.filter_map(|term| implied_by(term, columns)).map(|implied| pusher.guarded(&implied)));
     taken
-}
-
-fn is_join_key_in(term: &Expr, plan: &Plan) -> bool {
-    let joins_here = || match (&plan.node, plan.inputs.as_slice()) {
-        (Node::Join { .. }, [left, right]) => {
-            !split_condition(std::slice::from_ref(term), &left.output_set(), &right.output_set()).0.is_empty()
-        }
-        _ => false,
-    };
-    as_equality(term).is_some() && (joins_here() || plan.inputs.iter().any(|input| is_join_key_in(term, input)))
 }
 
 /// From `a.k = b.k` and a term on `a.k` alone, the same term on `b.k`, which is among `target`.

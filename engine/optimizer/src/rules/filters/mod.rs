@@ -7,17 +7,20 @@ mod joins;
 
 use super::Rule;
 use super::constants::simplify;
+use crate::failing::Failing;
+use joins::Islands;
 use tabquery_columns::{Result, Span, Type};
 use tabquery_expressions::{Column, Expr, ExprKind};
 use tabquery_functions::Environment;
-use tabquery_plan::{ColumnSet, Node, Plan, uses_any, uses_only};
+use tabquery_plan::{ColumnSet, Node, Plan, uses_only};
 
 pub const PUSH_DOWN_FILTERS: Rule = Rule {
     name: "push_down_filters",
     why: "Rows are dropped as early as possible, so later steps have fewer; a filter across two tables becomes their join condition.",
     required: false,
     apply: |query, environment| {
-        let mut pusher = Pusher { environment, failing: failing_columns(&query.plan), changed: false };
+        let (failing, islands) = (Failing::of(&query.plan), Islands::of(&query.plan));
+        let mut pusher = Pusher { environment, failing, islands, changed: false };
         pusher.push(&mut query.plan, Vec::new(), None)?;
         Ok(pusher.changed)
     },
@@ -28,26 +31,9 @@ const MAX_TERM_SIZE: usize = 400;
 
 struct Pusher<'a> {
     environment: &'a Environment,
-    failing: ColumnSet,
+    failing: Failing,
+    islands: Islands,
     changed: bool,
-}
-
-/// The computed columns that may carry a deferred error.
-fn failing_columns(plan: &Plan) -> ColumnSet {
-    fn add(plan: &Plan, failing: &mut ColumnSet) {
-        plan.inputs.iter().for_each(|input| add(input, failing));
-        let definitions: Vec<(&Column, &Expr)> = match &plan.node {
-            Node::Compute(columns) => columns.iter().map(|(column, expr)| (column, expr)).collect(),
-            Node::Union { columns, branches } => branches.iter().flat_map(|exprs| columns.iter().zip(exprs)).collect(),
-            _ => return,
-        };
-        for (column, expr) in definitions {
-            failing.extend((expr.can_fail() || uses_any(expr, failing)).then_some(column.id));
-        }
-    }
-    let mut failing = ColumnSet::default();
-    add(plan, &mut failing);
-    failing
 }
 
 fn is_movable(term: &Expr) -> bool {
@@ -72,12 +58,8 @@ fn distinct(terms: Vec<Expr>) -> Vec<Expr> {
 }
 
 impl Pusher<'_> {
-    fn may_fail(&self, term: &Expr) -> bool {
-        term.can_fail() || term.kind != ExprKind::IfError && uses_any(term, &self.failing)
-    }
-
     fn guarded(&self, term: &Expr) -> Expr {
-        if self.may_fail(term) {
+        if self.failing.may_fail(term) {
             Expr::new(ExprKind::IfError, vec![term.clone(), Expr::boolean(true)], Type::Bool)
         } else {
             term.clone()
@@ -95,7 +77,7 @@ impl Pusher<'_> {
         let (mut lowered, mut is_shielded) = (Vec::new(), drops_rows);
         terms.retain(|term| {
             let below = lower(term).filter(is_movable);
-            let stays = below.as_ref().is_none_or(|below| is_shielded && self.may_fail(below));
+            let stays = below.as_ref().is_none_or(|below| is_shielded && self.failing.may_fail(below));
             lowered.extend(below.map(|below| if stays { self.guarded(&below) } else { below }));
             is_shielded |= stays;
             stays

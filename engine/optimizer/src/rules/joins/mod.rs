@@ -4,6 +4,7 @@ mod order;
 
 use super::Rule;
 use crate::estimate::{Estimator, rows_of};
+use crate::failing::Failing;
 use tabquery_columns::Result;
 use tabquery_plan::{JoinKind, Node, Plan, uses_any};
 
@@ -15,13 +16,13 @@ pub const REORDER_JOINS: Rule = Rule {
         if !query.plan.any(&|node| matches!(node, Node::Join { kind: JoinKind::Inner, .. })) {
             return Ok(false);
         }
-        let mut estimator = Estimator::new(environment);
+        let (mut estimator, failing) = (Estimator::new(environment), Failing::of(&query.plan));
         estimator.annotate(&mut query.plan);
-        let changed = reorder(&mut query.plan, &mut estimator)?;
+        let changed = reorder(&mut query.plan, &mut estimator, &failing)?;
         let mut sunk = false;
-        query.plan.visit_mut(&mut |plan| sunk |= sink_semi_join(plan));
+        query.plan.visit_mut(&mut |plan| sunk |= sink_semi_join(plan, &failing));
         if sunk {
-            reorder(&mut query.plan, &mut estimator)?;
+            reorder(&mut query.plan, &mut estimator, &failing)?;
         }
         Ok(changed || sunk)
     },
@@ -42,12 +43,12 @@ pub const CHOOSE_BUILD_SIDE: Rule = Rule {
 /// A right side this small costs nothing, and leaving it keeps rows in the order people expect.
 const SMALL_ROWS: f64 = 256.0;
 
-fn reorder(plan: &mut Plan, estimator: &mut Estimator) -> Result<bool> {
+fn reorder(plan: &mut Plan, estimator: &mut Estimator, failing: &Failing) -> Result<bool> {
     if !order::is_inner_join(plan) {
         let changed = plan
             .inputs
             .iter_mut()
-            .try_fold(false, |changed, input| reorder(input, estimator).map(|now| changed | now))?;
+            .try_fold(false, |changed, input| reorder(input, estimator, failing).map(|now| changed | now))?;
         estimator.annotate_node(plan);
         return Ok(changed);
     }
@@ -55,17 +56,17 @@ fn reorder(plan: &mut Plan, estimator: &mut Estimator) -> Result<bool> {
     let changed = region
         .relations
         .iter_mut()
-        .try_fold(false, |changed, input| reorder(input, estimator).map(|now| changed | now))?;
+        .try_fold(false, |changed, input| reorder(input, estimator, failing).map(|now| changed | now))?;
     let reordered;
-    (*plan, reordered) = region.into_best_order(estimator)?;
+    (*plan, reordered) = region.into_best_order(estimator, failing)?;
     Ok(changed || reordered)
 }
 
 /// Moves a semi join that concerns one side of an inner join onto that side, if it has no more rows.
-fn sink_semi_join(plan: &mut Plan) -> bool {
+fn sink_semi_join(plan: &mut Plan, failing: &Failing) -> bool {
     let Node::Join { kind: JoinKind::Semi, condition } = &plan.node else { return false };
     let inner = &plan.inputs[0];
-    if !order::is_inner_join(inner) || condition.iter().any(|term| term.can_fail()) {
+    if !order::is_inner_join(inner) || condition.iter().any(|term| failing.may_fail(term)) {
         return false;
     }
     let is_unused = |side: usize| {

@@ -1,7 +1,10 @@
 //! Finds the cheapest order for a run of inner joins: by trying all of them for a few tables, and
 //! for more by first making the cheapest joins one at a time.
+//!
+//! A term that may fail waits for the joins that were written before it, which may drop the rows that it fails on.
 
 use crate::estimate::{Estimator, KeyDomain, pairs_per_match, rows_of, selectivity};
+use crate::failing::Failing;
 use std::rc::Rc;
 use tabquery_columns::{Result, Span, Type};
 use tabquery_expressions::{Column, Expr};
@@ -22,9 +25,20 @@ pub(super) fn is_inner_join(plan: &Plan) -> bool {
 #[derive(Default)]
 pub(super) struct Region {
     pub relations: Vec<Plan>,
-    terms: Vec<Expr>,
-    /// The joins as written: the relations in each, and its place in the SQL.
-    written: Vec<(Relations, Option<Span>)>,
+    /// Each comes after those below it.
+    written: Vec<WrittenJoin>,
+}
+
+struct WrittenJoin {
+    sides: [Relations; 2],
+    condition: Vec<Expr>,
+    span: Option<Span>,
+}
+
+impl WrittenJoin {
+    fn relations(&self) -> Relations {
+        self.sides[0] | self.sides[1]
+    }
 }
 
 /// A column that has to equal the others of its class.
@@ -34,10 +48,13 @@ struct Member {
     domain: KeyDomain,
 }
 
+#[derive(Default)]
 struct Graph {
     classes: Vec<Vec<Member>>,
     /// Any other term, with the relations that it needs and the share of rows that meet it.
     terms: Vec<(Expr, Relations, f64)>,
+    /// Sets of relations that have to be joined with each other before any other.
+    wholes: Vec<Relations>,
 }
 
 struct Tree {
@@ -58,10 +75,9 @@ impl Region {
     fn add(&mut self, mut plan: Plan, waiting: usize) -> Relations {
         match &mut plan.node {
             Node::Join { kind: JoinKind::Inner, condition } if self.relations.len() + waiting + 2 <= MAX_RELATIONS => {
-                let relations = self.add(plan.inputs[0].take(), waiting + 1) | self.add(plan.inputs[1].take(), waiting);
-                self.terms.append(condition);
-                self.written.push((relations, plan.span));
-                relations
+                let sides = [self.add(plan.inputs[0].take(), waiting + 1), self.add(plan.inputs[1].take(), waiting)];
+                self.written.push(WrittenJoin { sides, condition: std::mem::take(condition), span: plan.span });
+                sides[0] | sides[1]
             }
             _ => {
                 self.relations.push(plan);
@@ -71,8 +87,8 @@ impl Region {
     }
 
     /// The joined plan, and whether its order differs from the written one.
-    pub fn into_best_order(mut self, estimator: &mut Estimator) -> Result<(Plan, bool)> {
-        let (mut graph, last) = self.graph(estimator);
+    pub fn into_best_order(mut self, estimator: &mut Estimator, failing: &Failing) -> Result<(Plan, bool)> {
+        let mut graph = self.graph(estimator, failing);
         let leaf = |(at, plan): (usize, &Plan)| {
             Rc::new(Tree { relations: 1 << at, rows: rows_of(plan), cost: 0.0, sides: None })
         };
@@ -81,15 +97,12 @@ impl Region {
             graph.join_cheapest_pair(&mut parts);
         }
         let mut reordered = false;
-        let mut plan = self.plan_of(&graph.best_of_all(&parts), &mut graph, &mut reordered)?;
-        if let Node::Join { condition, .. } = &mut plan.node {
-            condition.extend(last);
-        }
+        let plan = self.plan_of(&graph.best_of_all(&parts), &mut graph, &mut reordered)?;
+
         Ok((plan, reordered))
     }
 
-    /// Also gives the terms that have to wait for the last join, as they may fail on rows that it drops.
-    fn graph(&mut self, estimator: &mut Estimator) -> (Graph, Vec<Expr>) {
+    fn graph(&mut self, estimator: &mut Estimator, failing: &Failing) -> Graph {
         let outputs: Vec<ColumnSet> = self.relations.iter().map(Plan::output_set).collect();
         let relations_of = |expr: &Expr| {
             outputs
@@ -101,36 +114,51 @@ impl Region {
             let relation = self.relations.get(relations_of(expr).trailing_zeros() as usize);
             estimator.domain(expr, relation.map_or(1.0, rows_of))
         };
-        let (mut graph, mut last) = (Graph { classes: Vec::new(), terms: Vec::new() }, Vec::new());
-        for term in std::mem::take(&mut self.terms) {
-            let needed = relations_of(&term);
-            let key = as_equality(&term).filter(|(a, b, _)| {
-                relations_of(a) != 0 && relations_of(b) != 0 && relations_of(a) & relations_of(b) == 0
-            });
-            let mut member = |side: &Expr| {
-                Some(Member {
-                    column: side.as_column()?.clone(),
-                    relation: relations_of(side),
-                    domain: domain_of(side),
-                })
-            };
-            let is_transitive =
-                |a: &Expr, b: &Expr| a.ty == b.ty && a.ty.children().is_empty() && a.ty != Type::Float64;
-            let members = key
-                .filter(|(a, b, nulls_match)| !nulls_match && is_transitive(a, b))
-                .and_then(|(a, b, _)| Some([member(a)?, member(b)?]));
-            if members.is_some_and(|members| graph.equate(members)) {
-                continue;
-            }
-            match key {
-                Some((a, b, _)) => {
-                    graph.terms.push((term.clone(), needed, 1.0 / pairs_per_match(&[[domain_of(a), domain_of(b)]])))
+        // `linked` has the sets of relations that the joins so far tie together.
+        let (mut graph, mut linked) = (Graph::default(), Vec::<Relations>::new());
+        for join in &mut self.written {
+            let mut links = Vec::new();
+            for term in std::mem::take(&mut join.condition) {
+                let (may_fail, mut needed) = (failing.may_fail(&term) || term.is_volatile(), relations_of(&term));
+                let key = as_equality(&term).filter(|(a, b, _)| {
+                    relations_of(a) != 0 && relations_of(b) != 0 && relations_of(a) & relations_of(b) == 0
+                });
+                if may_fail && key.is_some() {
+                    graph.wholes.extend(linked.iter().filter(|set| *set & needed != 0));
                 }
-                None if term.can_fail() || term.is_volatile() => last.push(term),
-                None => graph.terms.push((term.clone(), needed, selectivity(&term))),
+                if may_fail && (key.is_none() || join.sides.iter().any(|side| side & needed == 0)) {
+                    needed = join.relations();
+                }
+                links.push(needed);
+                let mut member = |side: &Expr| {
+                    Some(Member {
+                        column: side.as_column()?.clone(),
+                        relation: relations_of(side),
+                        domain: domain_of(side),
+                    })
+                };
+                let is_transitive =
+                    |a: &Expr, b: &Expr| a.ty == b.ty && a.ty.children().is_empty() && a.ty != Type::Float64;
+                let members = key
+                    .filter(|(a, b, nulls_match)| !may_fail && !nulls_match && is_transitive(a, b))
+                    .and_then(|(a, b, _)| Some([member(a)?, member(b)?]));
+                if members.is_some_and(|members| graph.equate(members)) {
+                    continue;
+                }
+                let share = key.map(|(a, b, _)| 1.0 / pairs_per_match(&[[domain_of(a), domain_of(b)]]));
+                let share = share.unwrap_or_else(|| selectivity(&term));
+                graph.terms.push((term, needed, share));
+            }
+            // A cross join is too costly to insist on, unless it only adds the one row of a subquery.
+            let is_one_row =
+                |side: &Relations| side.is_power_of_two() && rows_of(&self.relations[side.ilog2() as usize]) <= 1.0;
+            links.extend(join.sides.iter().any(is_one_row).then(|| join.relations()));
+            for link in links {
+                let merged = linked.extract_if(.., |set| *set & link != 0).fold(link, |all, set| all | set);
+                linked.push(merged);
             }
         }
-        (graph, last)
+        graph
     }
 
     fn plan_of(&mut self, tree: &Tree, graph: &mut Graph, reordered: &mut bool) -> Result<Plan> {
@@ -143,13 +171,13 @@ impl Region {
             graph.keys_between(left.relations, right.relations).map(equal).collect::<Result<_>>()?;
         condition
             .extend(graph.terms.extract_if(.., |(_, needed, _)| *needed & !tree.relations == 0).map(|(term, ..)| term));
-        *reordered |= self.written.iter().all(|(relations, _)| *relations != tree.relations);
+        *reordered |= self.written.iter().all(|join| join.relations() != tree.relations);
         // The first join as written that has a relation of each side is the nearest in meaning.
         let span = self
             .written
             .iter()
-            .find(|(all, _)| all & left.relations != 0 && all & right.relations != 0)
-            .and_then(|(_, span)| *span);
+            .find(|join| join.relations() & left.relations != 0 && join.relations() & right.relations != 0)
+            .and_then(|join| join.span);
         Ok(Plan { estimate: Some(tree.rows), ..left_plan.join(JoinKind::Inner, right_plan, condition).at(span) })
     }
 }
@@ -190,6 +218,13 @@ impl Graph {
 
     fn join(&self, a: &Rc<Tree>, b: &Rc<Tree>) -> Tree {
         let relations = a.relations | b.relations;
+        let splits = |whole: &Relations| {
+            let [in_a, in_b] = [a, b].map(|side| side.relations & whole);
+            relations & !whole != 0 && in_a | in_b != 0 && in_a != *whole && in_b != *whole
+        };
+        if self.wholes.iter().any(splits) {
+            return Tree { relations, rows: f64::INFINITY, cost: f64::INFINITY, sides: None };
+        }
         let domains: Vec<[KeyDomain; 2]> =
             self.keys_between(a.relations, b.relations).map(|key| key.map(|member| member.domain)).collect();
         let terms = self.terms.iter().filter(|(_, needed, _)| {
