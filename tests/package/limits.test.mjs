@@ -82,6 +82,7 @@ test("a gzip bomb is refused", async (t) => {
   const db = await database(t, SMALL);
   const bomb = (text) => new Blob(Array(1000).fill(gzipSync(text.repeat((8 << 20) / text.length))));
   await assert.rejects(db.load("t", bomb("a")), { reason: "resourcesExceeded" });
+  await assert.rejects(db.load("t", bomb("\n")), /no row in its first 100,000 lines/);
   const rows = Array.from({ length: 200 }, (_, at) => `${at},${Math.sqrt(at)},${Math.cbrt(at)}\n`).join("");
   await assert.rejects(db.load("t", bomb(rows)), { reason: "resourcesExceeded" });
   assert.equal((await db.load("t", file("a\n1\n"))).rowCount, 1);

@@ -44,15 +44,24 @@ export const DEEP = {
   },
   EXCEPT: { works: 400, sql: (n) => list(n, (at) => `SELECT ${n + at}`, " EXCEPT DISTINCT ") },
   windows: { works: 400, sql: (n) => `SELECT ${list(n, (at) => `SUM(${n}) OVER (ORDER BY x + ${at})`)} FROM one` },
-  "chained CTEs": { works: 80, sql: (n) => ctes(n, "SELECT 0 AS x", "SELECT MAX(x) + 1 AS x FROM $") },
+  "chained CTEs": { works: 100, sql: (n) => ctes(n, "SELECT 0 AS x", "SELECT MAX(x) + 1 AS x FROM $") },
   "CTEs that double": { works: 80, sql: (n) => ctes(n, "SELECT 0 AS x", "SELECT MAX(a.x) + 1 AS x FROM $ a, $ b") },
   "a deep expression under a deep plan": {
     works: 40,
     sql: (n) => ctes(n, `SELECT ${nest(200, "ABS(", "x - 1", ")")} AS x FROM one`, "SELECT MAX(x) + 1 AS x FROM $"),
   },
   "a deep plan in deep blocks": {
-    works: 400,
+    works: 250,
     sql: (n) => nest(100, "BEGIN ", `${list(n, (at) => `SELECT ${n + at}`, " EXCEPT DISTINCT ")};`, " END;"),
+  },
+  "deep dynamic SQL in deep blocks": {
+    works: 150,
+    sql: (n) => nest(100, "BEGIN ", `EXECUTE IMMEDIATE 'SELECT ${nest(n, "IF(FALSE, 0, ", n, ")")}';`, " END;"),
+  },
+  "a deep view under deep subqueries": {
+    works: 100,
+    sql: (n) => `CREATE OR REPLACE VIEW deep AS SELECT ${nest(n, "IF(FALSE, 0, ", n, ")")} AS x;
+      ${nest(n, "SELECT * FROM (", "FROM deep", ")")}`,
   },
 };
 
@@ -73,6 +82,15 @@ export const LARGE = {
   "10,000 rows of VALUES": [
     `CREATE TEMP TABLE t (a INT64, b STRING); INSERT t VALUES ${list(10_000, (at) => `(${at}, 'b')`)}; SELECT MAX(a) FROM t`,
     9999,
+  ],
+  "50,000 terms of AND": [`SELECT x FROM one WHERE ${list(50_000, (at) => `x != -${at}`, " AND ")}`, 1],
+  "200 tables joined by computed keys": [
+    `SELECT COUNT(*) FROM ${list(200, (at) => `one t${at}`)} WHERE ${list(199, (at) => `t${at}.x + 0 = t${at + 1}.x`, " AND ")}`,
+    1,
+  ],
+  "50 calls with a branch in each": [
+    "CREATE PROCEDURE d.down(n INT64) BEGIN IF n > 1 THEN CALL d.down(n - 1); ELSE SELECT n; END IF; END; CALL d.down(50)",
+    1,
   ],
   "1,000 columns": [
     `CREATE TEMP TABLE t AS SELECT ${COLUMNS} FROM one; SELECT c999 FROM (SELECT DISTINCT * FROM t)`,

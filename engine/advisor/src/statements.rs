@@ -8,14 +8,7 @@ pub fn queries_of(statement: &Statement) -> Vec<(&Statement, Cow<'_, Query>)> {
     let (mut open, mut found) = (vec![statement], Vec::new());
     while let Some(statement) = open.pop() {
         found.extend(own_query(statement).map(|query| (statement, query)));
-        match &statement.kind {
-            StatementKind::Block { body, handler, .. } => open.extend(body.iter().chain(handler.iter().flatten())),
-            StatementKind::Loop { body, .. } => open.extend(body),
-            StatementKind::If { branches, otherwise, .. } => {
-                open.extend(branches.iter().flat_map(|(_, body)| body).chain(otherwise));
-            }
-            _ => {}
-        }
+        open.extend(statement.nested());
     }
     found
 }

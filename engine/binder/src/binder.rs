@@ -42,8 +42,8 @@ pub(crate) struct Text {
 
 impl<'a> Binder<'a> {
     pub fn new(context: &'a dyn Context) -> Binder<'a> {
-        let (text, level, budget, javascript, trace, expanding) = Default::default();
-        Binder { context, text, level, budget, javascript, trace, expanding }
+        let (text, level, javascript, trace, expanding) = Default::default();
+        Binder { context, text, level, budget: Budget::within(context.blocks()), javascript, trace, expanding }
     }
 
     /// Runs `bind` with `names` in scope.

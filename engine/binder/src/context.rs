@@ -14,6 +14,9 @@ use tabquery_syntax::ast;
 pub trait Context {
     fn environment(&self) -> &Environment;
 
+    /// The blocks of a script that are around the statement, and leave it less of the stack.
+    fn blocks(&self) -> usize;
+
     /// What `path` names in a FROM clause; `as_of` is the timestamp after FOR SYSTEM_TIME AS OF.
     fn table(&self, path: &ast::Path, home: Option<&DatasetName>, as_of: Option<i64>) -> Result<Found>;
 

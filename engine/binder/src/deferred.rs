@@ -17,6 +17,8 @@ use tabquery_syntax::ast;
 pub(crate) struct Level {
     /// A column is made after those that it uses, so this order is one in which they can be computed.
     pub deferred: BTreeMap<ColumnId, Deferred>,
+    /// The aggregates and windows that were deferred, by the [`fingerprint`]s of their expressions.
+    calls: HashMap<u64, Vec<ColumnId>>,
     /// The WINDOW clause, with the windows that its entries extend merged in.
     pub windows: Vec<(ast::Ident, ast::Window)>,
     /// Calls of SQL functions that deferred something: name, arguments and result. Repeating one gives the same
@@ -46,6 +48,19 @@ impl Level {
         let expr = output.expr();
         self.deferred.insert(output.id, Deferred { output, uses: plan.outer_columns(), plan });
         expr
+    }
+
+    /// Defers an aggregate or a window, unless one is waiting for which `is_same` holds.
+    pub fn defer_call(&mut self, output: Column, node: Node, span: Span, is_same: fn(&Node, &Node) -> bool) -> Expr {
+        let print = node.exprs().into_iter().map(fingerprint).fold(0, u64::wrapping_add);
+        let alike = self.calls.entry(print).or_default();
+        if let Some(known) =
+            alike.iter().filter_map(|id| self.deferred.get(id)).find(|known| is_same(&known.plan.node, &node))
+        {
+            return known.output.expr();
+        }
+        alike.push(output.id);
+        self.defer(output, Plan::unit().then(node).at(span))
     }
 
     /// A column that holds `value`.

@@ -51,6 +51,15 @@ impl Binder<'_> {
 }
 
 impl Budget {
+    pub fn within(blocks: usize) -> Budget {
+        Budget { nesting: QUERY_COST * blocks, depths: Depths::within(blocks), ..Budget::default() }
+    }
+
+    /// The depth at which a view or a routine is parsed, as the parser counts it.
+    pub fn depth(&self) -> usize {
+        self.nesting + (QUERY_COST - 1) * self.levels
+    }
+
     pub fn spend(&mut self, work: usize) -> Result<()> {
         self.work = self.work.saturating_add(work);
         if self.work > MAX_WORK { Err(too_complex()) } else { Ok(()) }

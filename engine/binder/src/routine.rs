@@ -4,9 +4,10 @@ use crate::Binder;
 use crate::binder::Text;
 use crate::deferred::interchangeable;
 use crate::expr::{Locals, is_repeatable};
+use crate::items::Items;
 use crate::operand::Operand;
 use crate::query::Cte;
-use crate::scope::{Item, Names, Relation, position_of};
+use crate::scope::{Item, Names, Relation};
 use crate::types::plain_type;
 use std::rc::Rc;
 use tabquery_columns::{Error, Field, Result, Span, Type, fail};
@@ -40,7 +41,7 @@ impl Binder<'_> {
         let Some(routine) = self.context.routine(name, self.text.home.as_ref()) else { return Ok(None) };
         // Parsing even the shortest one costs as much as a few hundred bytes of a query.
         self.budget.spend(routine.definition.len().max(200))?;
-        let definition = parse_routine(&routine)?;
+        let definition = parse_routine(&routine, self.budget.depth()).map_err(|error| error.moved_to(name.span))?;
         let home = (!definition.temporary).then(|| routine.name.dataset.clone());
         Ok(Some(Callee { title: title(home.as_ref(), &definition), definition, home }))
     }
@@ -252,10 +253,10 @@ impl Binder<'_> {
     }
 
     fn conform(&mut self, input: Relation, declared: &[ast::Field], subject: &str) -> Result<Relation> {
-        let available: Vec<Item> = input.names.visible().cloned().collect();
+        let available = Items::from(Vec::from_iter(input.names.visible().cloned()));
         let mut items = Vec::new();
         for (Field { name, ty }, field) in table_schema(declared)?.into_iter().zip(declared) {
-            let Some(at) = position_of(&available, &ast::Ident { name: name.clone(), span: field.span })? else {
+            let Some(at) = available.position_of(&ast::Ident { name: name.clone(), span: field.span })? else {
                 fail!(at field.span, "Required column \"{name}\" not found in {subject}")
             };
             let operand: Operand = available[at].operand(field.span);
@@ -284,11 +285,9 @@ impl Binder<'_> {
     }
 }
 
-fn parse_routine(routine: &Routine) -> Result<Box<CreateRoutine>> {
-    match tabquery_syntax::parse_script(&routine.definition)
-        .map(|mut statements| statements.pop().map(|last| last.kind))
-    {
-        Ok(Some(ast::StatementKind::CreateRoutine(definition))) => Ok(definition),
+pub fn parse_routine(routine: &Routine, depth: usize) -> Result<Box<CreateRoutine>> {
+    match tabquery_syntax::parse_script_at(&routine.definition, depth)?.pop().map(|last| last.kind) {
+        Some(ast::StatementKind::CreateRoutine(definition)) => Ok(definition),
         _ => Err(Error::invalid(format!("The stored definition of {} is not a routine", routine.name))),
     }
 }

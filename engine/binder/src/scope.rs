@@ -1,5 +1,6 @@
 //! The names that a table brings into scope.
 
+use crate::items::Items;
 use crate::operand::{Operand, Written, construct, field_of};
 use std::rc::Rc;
 use tabquery_columns::{Field, Result, Span, Type, fail};
@@ -17,7 +18,7 @@ pub struct Relation {
 #[derive(Clone, Default)]
 pub struct Names {
     /// In the order of `SELECT *`. The struct of a value table is here as its fields.
-    pub(crate) columns: Vec<Item>,
+    pub(crate) columns: Items,
     pub(crate) tables: Vec<Rc<TableAlias>>,
     /// Set if each row is one value rather than a list of columns.
     pub(crate) value: Option<Item>,
@@ -38,7 +39,7 @@ pub(crate) struct Item {
 /// A range variable.
 pub(crate) struct TableAlias {
     pub name: String,
-    pub columns: Vec<Item>,
+    pub columns: Items,
     pub value: Option<Expr>,
 }
 
@@ -70,15 +71,6 @@ impl Item {
     }
 }
 
-/// The position of the only item called `name`.
-pub(crate) fn position_of(items: &[Item], name: &Ident) -> Result<Option<usize>> {
-    let mut matches = (0..items.len()).filter(|at| items[*at].is(&name.name));
-    match (matches.next(), matches.next()) {
-        (Some(_), Some(_)) => fail!(at name.span, "Column name {name} is ambiguous"),
-        (first, _) => Ok(first),
-    }
-}
-
 pub(crate) fn fields_of(value: &Expr) -> Vec<Item> {
     let fields = value.ty.fields().iter().enumerate();
     fields.map(|(index, field)| Item::new(&field.name, field_of(value.clone(), index))).collect()
@@ -100,13 +92,13 @@ impl TableAlias {
 
 impl Names {
     pub(crate) fn of_columns(columns: Vec<Item>) -> Names {
-        Names { columns, ..Names::default() }
+        Names { columns: columns.into(), ..Names::default() }
     }
 
     pub(crate) fn of_value(value: Item) -> Names {
         let columns =
             if matches!(value.expr.ty, Type::Struct(_)) { fields_of(&value.expr) } else { vec![value.clone()] };
-        Names { columns, tables: Vec::new(), value: Some(value) }
+        Names { value: Some(value), ..Names::of_columns(columns) }
     }
 
     /// The reverse of [`Names::outputs`].
@@ -141,7 +133,7 @@ impl Names {
         if let Some(table) = self.tables.iter().find(|table| name.is(&table.name)) {
             return Ok(Some(Meaning::Table(table)));
         }
-        Ok(position_of(&self.columns, name)?.map(|at| Meaning::Column(&self.columns[at])))
+        Ok(self.columns.position_of(name)?.map(|at| Meaning::Column(&self.columns[at])))
     }
 
     /// Adds the names of the table that is joined on the right at `span`.

@@ -26,6 +26,10 @@ impl Context for Family {
         &self.environment
     }
 
+    fn blocks(&self) -> usize {
+        0
+    }
+
     fn table(&self, path: &ast::Path, _: Option<&DatasetName>, _: Option<i64>) -> Result<Found> {
         let sql = self.body(path).unwrap();
         Ok(Found::View { name: path.to_string(), sql, home: DatasetName::default(), columns: Vec::new() })
@@ -57,7 +61,7 @@ impl Context for Family {
 fn bind(sql: String, body: fn(usize) -> String) -> Result<usize, (Reason, String)> {
     let run = move || {
         let context = Family { environment: Environment::default(), body };
-        let bound = parse_query(&sql).and_then(|query| Binder::new(&context).bind_query(&query));
+        let bound = parse_query(&sql, 0).and_then(|query| Binder::new(&context).bind_query(&query));
         bound.map(|query| query.plan.size()).map_err(|error| (error.reason(), error.to_string()))
     };
     std::thread::Builder::new().stack_size(32 << 20).spawn(run).unwrap().join().unwrap()

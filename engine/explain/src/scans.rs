@@ -1,10 +1,10 @@
 //! The columns, partitions and shards that a scan read or skipped.
 
 use serde::Serialize;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use tabquery_executor::Counts;
-use tabquery_plan::Scan;
+use tabquery_plan::{Scan, ScanColumn};
 use tabquery_storage::{Partition, Shape};
 
 #[derive(Serialize)]
@@ -34,14 +34,13 @@ struct Part {
 /// `None` for an external table or a metadata view.
 pub fn scan_details(scan: &Scan, counts: &Counts) -> Option<ScanDetails> {
     let schema = &scan.shards().last()?.table;
-    let column = |(at, name): (usize, &String)| {
+    let used: BTreeSet<usize> = scan.columns.iter().filter_map(|each| each.position_in(schema)).collect();
+    let column = |(at, each): (usize, ScanColumn)| {
         let tables = scan.shards().iter().map(|shard| &shard.table);
         ScannedColumn {
-            name: name.clone(),
-            bytes: tables
-                .filter_map(|table| Some(table.column_bytes(table.column_position(name)?, &Shape::Whole)))
-                .sum(),
-            is_read: scan.columns.iter().any(|each| each.position_in(schema) == Some(at)),
+            name: each.column.name.to_string(),
+            bytes: tables.filter_map(|table| Some(table.column_bytes(each.position_in(table)?, &Shape::Whole))).sum(),
+            is_read: used.contains(&at),
         }
     };
     let mut read = BTreeMap::new();
@@ -66,7 +65,7 @@ pub fn scan_details(scan: &Scan, counts: &Counts) -> Option<ScanDetails> {
     }
     Some(ScanDetails {
         table: scan.name.clone(),
-        columns: schema.columns.iter().map(|column| &column.name).enumerate().map(column).collect(),
+        columns: Scan::of_table(schema.clone()).columns.into_iter().enumerate().map(column).collect(),
         partitions: partitions.into_values().collect(),
         shards,
     })

@@ -58,6 +58,7 @@ pub fn scanned(query: &Query, environment: &Environment) -> Result<Vec<Scanned>>
             .or_insert_with(|| Scanned { name: scan.name.clone(), ..Scanned::default() });
         if let Source::External(external) = &scan.source {
             source.bytes = source.bytes.max(external.bytes_processed(&scan.columns));
+            source.tables = external.table().into_iter().cloned().collect();
         }
         for shard in scan.matching_shards(environment)? {
             let new_usage = || Usage { name: scan.name.clone(), table: shard.table.clone(), shapes: BTreeMap::new() };

@@ -19,6 +19,8 @@ use tabquery_plan::{Depths, Query};
 pub struct Options<'a> {
     pub disabled_rules: &'a [String],
     pub environment: &'a Environment,
+    /// The blocks of a script that are around the statement.
+    pub blocks: usize,
 }
 
 pub struct Optimized {
@@ -43,7 +45,7 @@ pub fn optimize(mut query: Query, options: &Options) -> Result<Optimized> {
     for rule in rules::SCHEDULE.iter().filter(|rule| options.disabled_rules.iter().all(|name| name != rule.name)) {
         let record = Fired { name: rule.name, why: rule.why };
         if (rule.apply)(&mut query, options.environment)? {
-            Depths::default().check(&query.plan)?;
+            Depths::within(options.blocks).check(&query.plan)?;
             fired.extend((!fired.contains(&record)).then_some(record));
         }
     }

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::rc::Rc;
 use tabquery_columns::job::Task;
-use tabquery_columns::{Stream, Type};
+use tabquery_columns::{Field, Stream, Type};
 use tabquery_expressions::{Column, Expr};
 use tabquery_storage::{Shape, Table};
 
@@ -33,6 +33,9 @@ pub struct Shard {
 
 /// Rows that are made at query time: an external table's, or a metadata view's.
 pub trait ExternalSource: Debug {
+    /// Its entry in the catalog, if it has one.
+    fn table(&self) -> Option<&Rc<Table>>;
+
     fn estimated_rows(&self) -> f64;
     /// Bytes processed by reading `columns`, whose fields are all [`ScanField::Stored`].
     fn bytes_processed(&self, columns: &[ScanColumn]) -> u64;
@@ -46,6 +49,8 @@ pub struct ScanColumn {
     pub field: ScanField,
     /// Narrowed by the optimizer.
     pub shape: Shape,
+    /// Where it is in the table that it was bound to, and so in most shards.
+    likely_position: usize,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -61,23 +66,31 @@ pub enum ScanField {
 
 impl ScanColumn {
     pub fn new(name: &str, ty: Type, field: ScanField) -> ScanColumn {
-        ScanColumn { column: Column::new(name, ty), field, shape: Shape::Whole }
+        ScanColumn { column: Column::new(name, ty), field, shape: Shape::Whole, likely_position: 0 }
     }
 
-    pub fn stored(name: &str, ty: Type) -> ScanColumn {
-        ScanColumn::new(name, ty, ScanField::Stored(name.to_owned()))
+    /// The columns of a table, in its order.
+    pub fn all_stored(fields: impl IntoIterator<Item = Field>) -> Vec<ScanColumn> {
+        let stored = |(at, Field { name, ty }): (usize, Field)| ScanColumn {
+            likely_position: at,
+            ..ScanColumn::new(&name, ty, ScanField::Stored(name.clone()))
+        };
+        fields.into_iter().enumerate().map(stored).collect()
     }
 
     /// Its position among `table`'s columns, if it is stored there.
     pub fn position_in(&self, table: &Table) -> Option<usize> {
-        if let ScanField::Stored(name) = &self.field { table.column_position(name) } else { None }
+        let ScanField::Stored(name) = &self.field else { return None };
+        let is_there = table.columns.get(self.likely_position).is_some_and(|column| column.name == *name);
+        if is_there { Some(self.likely_position) } else { table.column_position(name) }
     }
 }
 
 impl Scan {
     /// All stored columns of one table.
     pub fn of_table(table: Rc<Table>) -> Scan {
-        let columns = table.columns.iter().map(|column| ScanColumn::stored(&column.name, column.ty.clone())).collect();
+        let columns =
+            ScanColumn::all_stored(table.columns.iter().map(|column| Field::new(&column.name, column.ty.clone())));
         let name = format!("{}.{}", table.name.dataset.dataset, table.name.table);
         Scan { name, source: Source::Tables(vec![Shard { table, suffix: None }]), columns, filters: Vec::new() }
     }

@@ -26,7 +26,12 @@ pub const NESTING_COST: usize = 4;
 
 /// Parses any number of statements, separated by semicolons.
 pub fn parse_script(sql: &str) -> Result<Vec<ast::Statement>> {
-    Parser::whole(sql, Parser::script)
+    parse_script_at(sql, 0)
+}
+
+/// For a text that is parsed in the midst of other work, whose `depth` it shares the stack with.
+pub fn parse_script_at(sql: &str, depth: usize) -> Result<Vec<ast::Statement>> {
+    Parser::whole(sql, depth, Parser::script)
 }
 
 /// Where each token is. Only white space and comments lie between them.
@@ -34,19 +39,14 @@ pub fn token_spans(sql: &str) -> Result<Vec<Span>> {
     Ok(tokens::tokenize(sql)?.iter().filter(|token| token.kind != tokens::Kind::End).map(|token| token.span).collect())
 }
 
-pub fn parse_query(sql: &str) -> Result<ast::Query> {
-    Parser::whole(sql, Parser::query)
+pub fn parse_query(sql: &str, depth: usize) -> Result<ast::Query> {
+    Parser::whole(sql, depth, Parser::query)
 }
 
-pub fn parse_expression(sql: &str) -> Result<ast::Expr> {
-    Parser::whole(sql, Parser::expression)
+pub fn parse_expression(sql: &str, depth: usize) -> Result<ast::Expr> {
+    Parser::whole(sql, depth, Parser::expression)
 }
 
 pub fn parse_type(sql: &str) -> Result<ast::TypeName> {
-    Parser::whole(sql, Parser::type_name)
-}
-
-/// Parses a name as it would be written after FROM, such as `my-project.sales.orders`.
-pub fn parse_table_name(sql: &str) -> Result<ast::Path> {
-    Parser::whole(sql, Parser::object_name)
+    Parser::whole(sql, 0, Parser::type_name)
 }

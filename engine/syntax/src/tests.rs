@@ -14,7 +14,7 @@ fn grouping(sql: &str) -> String {
         text += &sql[at..expr.span.end as usize];
         if expr.children().is_empty() { text } else { format!("{{{text}}}") }
     }
-    show(&parse_expression(sql).unwrap(), sql)
+    show(&parse_expression(sql, 0).unwrap(), sql)
 }
 
 fn error(sql: &str) -> String {
@@ -37,12 +37,12 @@ fn spans_cover_closing_tokens() {
         "{{{(a + b)} * {CAST(c AS INT64)}} + {SUM(d) OVER (ORDER BY e)}}"
     );
     assert_eq!(grouping("((SELECT 1) + 1)"), "{((SELECT 1) + 1)}");
-    assert!(parse_expression("((SELECT 1) UNION ALL (SELECT 2))").unwrap().subquery().is_some());
+    assert!(parse_expression("((SELECT 1) UNION ALL (SELECT 2))", 0).unwrap().subquery().is_some());
 }
 
 #[test]
 fn literals_are_decoded_from_the_source() {
-    let literal = |sql| parse_expression(sql).unwrap().kind;
+    let literal = |sql| parse_expression(sql, 0).unwrap().kind;
     assert_eq!(literal(r"'\x41\u00e9\101\n'"), ExprKind::String("AéA\n".into()));
     assert_eq!(literal(r"r'a\'b\\'"), ExprKind::String(r"a\'b\\".into()));
     assert_eq!(literal("'''a'b\nc''' \"d\""), ExprKind::String("a'b\ncd".into()));
@@ -55,6 +55,7 @@ fn literals_are_decoded_from_the_source() {
 
 #[test]
 fn table_names_take_dashes_digits_and_backticks() {
+    let parse_table_name = |sql| Parser::whole(sql, 0, Parser::object_name);
     for sql in ["my-project-12.logs.2024_01", "`my-project-12.logs.2024_01`", "`my-project-12`.logs.`2024_01`"] {
         let path = parse_table_name(sql).unwrap();
         assert_eq!(path.names(), ["my-project-12", "logs", "2024_01"]);
@@ -66,7 +67,7 @@ fn table_names_take_dashes_digits_and_backticks() {
 #[test]
 fn quoted_identifiers_parse_back() {
     for name in ["plain", "select", "1st", "a b", "a`b\\", "line\nbreak"] {
-        assert_eq!(parse_expression(&quote_identifier(name)).unwrap().as_ident().unwrap().name, name);
+        assert_eq!(parse_expression(&quote_identifier(name), 0).unwrap().as_ident().unwrap().name, name);
     }
 }
 

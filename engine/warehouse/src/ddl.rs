@@ -56,7 +56,7 @@ pub fn option_text(ty: &Type, text: &str) -> String {
         return text.into();
     }
     let Ok(tabquery_syntax::ast::ExprKind::Array { elements, .. }) =
-        tabquery_syntax::parse_expression(text).map(|expr| expr.kind)
+        tabquery_syntax::parse_expression(text, 0).map(|expr| expr.kind)
     else {
         return text.into();
     };

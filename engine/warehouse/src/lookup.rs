@@ -135,6 +135,10 @@ impl Context for Session {
         &self.environment
     }
 
+    fn blocks(&self) -> usize {
+        self.script.blocks()
+    }
+
     fn table(&self, path: &Path, home: Option<&DatasetName>, as_of: Option<i64>) -> Result<Found> {
         let is_wildcard = path.last().name.ends_with('*');
         let metadata = self.metadata(path, home.unwrap_or(&self.default_dataset))?;

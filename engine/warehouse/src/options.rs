@@ -115,7 +115,7 @@ pub fn missing(name: &str, span: Span) -> Error {
 /// The value of a scalar option that the catalog keeps.
 pub fn option_value(options: &Options, name: &str) -> Option<Value> {
     let (ty, text) = options.get(name)?;
-    let text = match tabquery_syntax::parse_expression(text).ok()?.kind {
+    let text = match tabquery_syntax::parse_expression(text, 0).ok()?.kind {
         ExprKind::String(inner) | ExprKind::Typed { text: inner, .. } => inner,
         _ => text.clone(),
     };

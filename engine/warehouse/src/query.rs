@@ -61,8 +61,8 @@ pub fn located(error: Error, sql: &str) -> Error {
     error.with_message(message)
 }
 
-pub fn parse(sql: &str) -> Result<Vec<Statement>> {
-    let statements = tabquery_syntax::parse_script(sql).map_err(|error| located(error, sql))?;
+pub fn parse(sql: &str, depth: usize) -> Result<Vec<Statement>> {
+    let statements = tabquery_syntax::parse_script_at(sql, depth).map_err(|error| located(error, sql))?;
     if statements.is_empty() {
         return Err(Error::query("Syntax error: Unexpected end of script at [1:1]"));
     }
@@ -93,7 +93,7 @@ pub async fn write_into(
 
 pub fn query(shared: Rc<Shared>, request: QueryRequest) -> Result<Work> {
     let parsing_started = (shared.host.stopwatch)();
-    let statements = parse(&request.sql)?;
+    let statements = parse(&request.sql, 0)?;
     let parsing_ms = (shared.host.stopwatch)() - parsing_started;
     let writes = !request.dry_run && (request.destination.is_some() || statements.iter().any(statements::may_write));
     Ok(Work::new(writes, async move |task| {
@@ -169,7 +169,7 @@ pub fn with_rows(
     request: QueryRequest,
     take: impl AsyncFnOnce(crate::result::Rows, &Task) -> Result<String> + 'static,
 ) -> Result<Work> {
-    let mut statements = parse(&request.sql)?;
+    let mut statements = parse(&request.sql, 0)?;
     let query = match statements.pop().map(|last| last.kind) {
         Some(StatementKind::Query(query)) if !statements.iter().any(statements::may_write) => query,
         _ => return Err(Error::invalid("Only a SELECT can be streamed or exported")),

@@ -186,7 +186,7 @@ impl Session {
     }
 
     pub fn optimizer_options(&self) -> Options<'_> {
-        Options { disabled_rules: &self.disabled_rules, environment: &self.environment }
+        Options { disabled_rules: &self.disabled_rules, environment: &self.environment, blocks: self.script.blocks() }
     }
 
     /// Meters and optimizes a bound query, and starts it. A dry run gives no rows.

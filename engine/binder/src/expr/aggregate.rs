@@ -1,13 +1,13 @@
 //! Calls of aggregate functions, and GROUPING.
 
 use crate::Binder;
-use crate::deferred::{equivalent, interchangeable};
+use crate::deferred::interchangeable;
 use crate::operand::{Operand, construct};
 use crate::query::sort_key;
 use tabquery_aggregates::{Over, Usage, resolve};
 use tabquery_columns::{Error, Result, Span, Type, fail};
 use tabquery_expressions::{Column, Expr};
-use tabquery_plan::{AggregateCall, Modifiers, Node, Plan};
+use tabquery_plan::{AggregateCall, Modifiers, Node};
 use tabquery_syntax::ast;
 
 impl Binder<'_> {
@@ -16,7 +16,8 @@ impl Binder<'_> {
             Some(window) => self.window_call(name, call, window, span),
             None => {
                 let call = self.plain_aggregate(name, call)?;
-                Ok(self.defer_aggregate(call, span))
+                let (output, node) = (call.output.clone(), Node::Aggregate { keys: Vec::new(), calls: vec![call] });
+                Ok(self.level.defer_call(output, node, span, same_aggregate))
             }
         }
     }
@@ -33,18 +34,6 @@ impl Binder<'_> {
             }
         }
         Ok(call)
-    }
-
-    /// A call that is written twice is computed once.
-    fn defer_aggregate(&mut self, call: AggregateCall, span: Span) -> Expr {
-        let is_same = |node: &Node| matches!(node, Node::Aggregate { calls, .. } if calls.iter().any(|known| same_call(known, &call)));
-        if let Some(known) = self.level.deferred.values().find(|known| is_same(&known.plan.node)) {
-            return known.output.expr();
-        }
-        self.level.defer(
-            call.output.clone(),
-            Plan::unit().then(Node::Aggregate { keys: Vec::new(), calls: vec![call] }).at(span),
-        )
     }
 
     pub(super) fn aggregate_call(&mut self, name: &str, call: &ast::Call, over: Option<Over>) -> Result<AggregateCall> {
@@ -115,21 +104,28 @@ impl Binder<'_> {
     pub(super) fn grouping_call(&mut self, call: &ast::Call, span: Span) -> Result<Expr> {
         let [key] = call.arguments.as_slice() else { fail!("GROUPING can only have a single expression argument") };
         let key = self.row_wise(key, "GROUPING")?.expr;
-        let is_same =
-            |node: &Node| matches!(node, Node::Aggregate { keys, .. } if keys.iter().any(|(_, known)| *known == key));
-        if let Some(known) = self.level.deferred.values().find(|known| is_same(&known.plan.node)) {
-            return Ok(known.output.expr());
-        }
         let output = Column::new("grouping", Type::Int64);
         let node = Node::Aggregate { keys: vec![(output.clone(), key)], calls: Vec::new() };
-        Ok(self.level.defer(output, Plan::unit().then(node).at(span)))
+        Ok(self.level.defer_call(output, node, span, same_aggregate))
+    }
+}
+
+/// Each node has one call, or the one key of a GROUPING.
+fn same_aggregate(ours: &Node, theirs: &Node) -> bool {
+    match (ours, theirs) {
+        (Node::Aggregate { calls, .. }, Node::Aggregate { calls: their_calls, .. }) => {
+            match (&calls[..], &their_calls[..]) {
+                ([call], [their_call]) => same_call(call, their_call),
+                ([], []) => ours.exprs() == theirs.exprs(),
+                _ => false,
+            }
+        }
+        _ => false,
     }
 }
 
 pub(super) fn same_call(ours: &AggregateCall, theirs: &AggregateCall) -> bool {
-    // The first test allocates nothing, and settles nearly every pair.
-    ours.args.iter().zip(&theirs.args).all(|(our, their)| equivalent(our, their))
-        && ours.function == theirs.function
+    ours.function == theirs.function
         && ours.modifiers == theirs.modifiers
         && interchangeable(&ours.exprs(), &theirs.exprs())
 }

@@ -3,7 +3,7 @@
 use crate::Binder;
 use crate::limits::check_type;
 use crate::operand::field_of;
-use crate::scope::{Meaning, TableAlias, position_of};
+use crate::scope::{Meaning, TableAlias};
 use std::rc::Rc;
 use tabquery_columns::{Error, Result, Type, fail};
 use tabquery_expressions::Expr;
@@ -35,7 +35,7 @@ impl Binder<'_> {
         let base = match (self.lookup(first)?, rest) {
             (Some(Meaning::Column(item)), _) => item.expr.clone(),
             (Some(Meaning::Table(table)), [column, fields @ ..]) if table.value.is_none() => {
-                let Some(at) = position_of(&table.columns, column)? else {
+                let Some(at) = table.columns.position_of(column)? else {
                     let error = Error::query(format!("Name {column} not found inside {first}")).at(column.span);
                     return Err(error.suggest(&column.name, table.columns.iter().map(|item| &item.name)));
                 };

@@ -6,7 +6,7 @@ use crate::query::sort_key;
 use tabquery_aggregates::{Bound, Frame, FrameUnits, Over};
 use tabquery_columns::{Error, Result, Span, Type, Value, fail};
 use tabquery_expressions::Expr;
-use tabquery_plan::{Node, Plan, SortExpr, WindowCall};
+use tabquery_plan::{Node, SortExpr, WindowCall};
 use tabquery_syntax::ast::{self, FrameBound};
 
 impl Binder<'_> {
@@ -72,10 +72,7 @@ impl Binder<'_> {
         if let Some(inner) = self.level.needed(node.exprs()).into_iter().find(|each| each.is_window()) {
             fail!(at inner.plan.span, "Analytic function cannot be an argument of another analytic function");
         }
-        Ok(match self.level.deferred.values().find(|known| same_window(&known.plan.node, &node)) {
-            Some(known) => known.output.expr(),
-            None => self.level.defer(output, Plan::unit().then(node).at(span)),
-        })
+        Ok(self.level.defer_call(output, node, span, same_window))
     }
 
     fn frame(&mut self, frame: &ast::Frame, order_by: &[SortExpr]) -> Result<Frame> {

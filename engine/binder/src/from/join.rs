@@ -3,7 +3,7 @@
 use super::unnest::ArrayScan;
 use crate::Binder;
 use crate::operand::supertype;
-use crate::scope::{Item, Names, Relation, position_of};
+use crate::scope::{Item, Names, Relation};
 use std::rc::Rc;
 use tabquery_columns::{Error, Result, Span, Type, fail};
 use tabquery_expressions::{Column, Expr, ExprKind};
@@ -188,7 +188,7 @@ fn lateral(input: Plan, per_row: Plan, outer: bool) -> Plan {
 fn take_column(side: &mut Names, name: &ast::Ident, which: &str) -> Result<Item> {
     let value_table = side.tables.iter().position(|table| name.is(&table.name) && table.value.is_some());
     let value = value_table.map(|at| Item::new(&name.name, side.tables.remove(at).row()));
-    let column = position_of(&side.columns, name)?.map(|at| side.columns.remove(at));
+    let column = side.columns.position_of(name)?.map(|at| side.columns.remove(at));
     value.or(column).ok_or_else(|| {
         let error = Error::query(format!("Column {name} in USING clause not found on {which} side of join"));
         error.at(name.span).suggest(&name.name, side.visible().map(|item| &item.name))

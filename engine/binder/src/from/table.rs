@@ -31,7 +31,7 @@ impl Binder<'_> {
             Found::Wildcard(dataset) => Relation::of_scan(wildcard(&dataset, path)?, ""),
             Found::External { name, source, columns, pseudo_columns } => {
                 let (visible, fields) = (columns.len(), columns.into_iter().chain(pseudo_columns));
-                let columns: Vec<ScanColumn> = fields.map(|field| ScanColumn::stored(&field.name, field.ty)).collect();
+                let columns = ScanColumn::all_stored(fields);
                 let items = columns
                     .iter()
                     .enumerate()
@@ -60,7 +60,7 @@ impl Binder<'_> {
     }
 
     fn view(&mut self, sql: &str, column_names: &[String]) -> Result<Relation> {
-        let rows = self.query(&tabquery_syntax::parse_query(sql)?)?;
+        let rows = self.query(&tabquery_syntax::parse_query(sql, self.budget.depth())?)?;
         let mut items: Vec<Item> = rows.names.visible().cloned().collect();
         if !column_names.is_empty() && column_names.len() != items.len() {
             fail!("The view names {} columns, but its query now gives {}", column_names.len(), items.len());

@@ -5,8 +5,8 @@ use super::regroup::Keys;
 use super::select_list::Selected;
 use crate::Binder;
 use crate::expr::name_of;
+use crate::items::Items;
 use crate::limits::{MAX_GROUPING_SETS, check_column_count};
-use crate::scope::position_of;
 use hashbrown::HashMap;
 use tabquery_columns::{Result, Span, Type, fail};
 use tabquery_expressions::{Column, ColumnId, Expr};
@@ -21,6 +21,8 @@ pub(super) struct Grouping {
     pub keys: Keys,
     /// With fewer than two, the one set is all the keys.
     sets: Vec<Set>,
+    /// The names that the SELECT list gives.
+    aliases: Items,
     /// The name and order that pipe syntax gives each key that is written.
     pub written: Vec<(String, usize, Option<ast::Direction>)>,
 }
@@ -33,7 +35,8 @@ impl Binder<'_> {
         list: &[Selected],
         columns: &ColumnSet,
     ) -> Result<Grouping> {
-        let mut grouping = Grouping { sets: vec![Vec::new()], ..Grouping::default() };
+        let mut grouping =
+            Grouping { sets: vec![Vec::new()], aliases: self.aliases(list).into(), ..Grouping::default() };
         for each in list.iter().filter(|_| group_by.all) {
             let is_row_wise = self.level.require_row_wise(&each.item.expr, "").is_ok();
             if is_row_wise && self.level.reaches(&each.item.expr, columns) {
@@ -42,6 +45,10 @@ impl Binder<'_> {
         }
         for item in &group_by.items {
             let choices = self.grouping_sets(item, list, &mut grouping, false)?;
+            if let ([set], [more]) = (&mut grouping.sets[..], &choices[..]) {
+                set.extend(more);
+                continue;
+            }
             check_set_count(grouping.sets.len() * choices.len()).map_err(|error| error.at(group_by.span))?;
             grouping.sets = grouping
                 .sets
@@ -107,8 +114,7 @@ impl Binder<'_> {
     ) -> Result<usize> {
         let mut listed = ordinal(expr, list.len(), "GROUP BY")?.map(|at| list[at].item.clone());
         if let Some(name) = expr.as_ident() {
-            let aliases = self.aliases(list.iter().filter(|each| each.item.is(&name.name)));
-            listed = position_of(&aliases, name)?.map(|at| aliases[at].clone());
+            listed = grouping.aliases.position_of(name)?.map(|at| grouping.aliases[at].clone());
         }
         let position = match listed {
             Some(item) => {
@@ -132,7 +138,7 @@ impl Binder<'_> {
             }
         };
         let name = name_of(expr, alias);
-        if !grouping.written.iter().any(|(known, at, _)| *at == position && known == name) {
+        if list.is_empty() && !grouping.written.iter().any(|(known, at, _)| *at == position && known == name) {
             grouping.written.push((name.to_owned(), position, order));
         }
         Ok(position)

@@ -5,7 +5,7 @@ use super::sort_key;
 use crate::Binder;
 use crate::expr::name_of;
 use crate::limits::check_column_count;
-use crate::scope::{Item, Names, Relation, TableAlias, position_of};
+use crate::scope::{Item, Names, Relation, TableAlias};
 use std::rc::Rc;
 use tabquery_columns::{Error, Result, Span, Type, fail};
 use tabquery_plan::Node;
@@ -149,7 +149,11 @@ impl Binder<'_> {
         for table in &input.names.tables {
             let value =
                 kept(table.value.clone().map(|value| Item::new("", value)).as_slice()).pop().map(|item| item.expr);
-            names.tables.push(Rc::new(TableAlias { name: table.name.clone(), columns: kept(&table.columns), value }));
+            names.tables.push(Rc::new(TableAlias {
+                name: table.name.clone(),
+                columns: kept(&table.columns).into(),
+                value,
+            }));
         }
         Ok(Relation::new(
             input.plan.then(Node::Aggregate { keys: keys.into_columns(), calls: Vec::new() }).at(span),
@@ -167,7 +171,7 @@ fn missing(names: &Names, name: &Ident, operator: &str) -> Error {
 fn positions<'a>(names: &Names, listed: impl Iterator<Item = &'a Ident>, operator: &str) -> Result<Vec<usize>> {
     let mut positions = Vec::new();
     for name in listed {
-        let position = position_of(&names.columns, name)?.ok_or_else(|| missing(names, name, operator))?;
+        let position = names.columns.position_of(name)?.ok_or_else(|| missing(names, name, operator))?;
         if positions.contains(&position) {
             fail!(at name.span, "Duplicate column name in pipe {operator}: {name}");
         }

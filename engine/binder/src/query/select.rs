@@ -8,6 +8,7 @@ use crate::deferred::equivalent;
 use crate::limits::check_type;
 use crate::operand::Written;
 use crate::scope::{Item, Names, Relation, materialize, struct_of};
+use hashbrown::HashMap;
 use std::rc::Rc;
 use tabquery_columns::{Result, Span, Type, fail};
 use tabquery_expressions::Expr;
@@ -120,16 +121,15 @@ impl Binder<'_> {
     }
 
     /// The named items. One that is listed twice under one name is not ambiguous.
-    pub(super) fn aliases<'s>(&self, list: impl IntoIterator<Item = &'s Selected<'s>>) -> Vec<Item> {
-        let mut aliases: Vec<Item> = Vec::new();
-        for Selected { item, .. } in list.into_iter().filter(|each| !each.item.name.is_empty()) {
-            let is_same =
-                |known: &Item| equivalent(self.level.definition(&known.expr), self.level.definition(&item.expr));
-            if !aliases.iter().any(|known| known.is(&item.name) && is_same(known)) {
-                aliases.push(item.opaque());
-            }
-        }
-        aliases
+    pub(super) fn aliases(&self, list: &[Selected]) -> Vec<Item> {
+        let mut first_of_name = HashMap::new();
+        let named = list.iter().map(|each| &each.item).filter(|item| !item.name.is_empty());
+        let distinct = named.filter(|item| {
+            let value = self.level.definition(&item.expr);
+            let first = *first_of_name.entry(item.name.to_lowercase()).or_insert(*item);
+            std::ptr::eq(first, *item) || !equivalent(self.level.definition(&first.expr), value)
+        });
+        distinct.map(Item::opaque).collect()
     }
 
     fn regroup_clauses(&mut self, clauses: &mut Clauses, mut regrouping: Regrouping) -> Result<()> {

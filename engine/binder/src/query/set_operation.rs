@@ -3,6 +3,7 @@
 use super::with::Shared;
 use crate::Binder;
 use crate::expr::not;
+use crate::items::Items;
 use crate::limits::check_column_count;
 use crate::operand::{Operand, supertype, type_list};
 use crate::scope::{Item, Names, Relation};
@@ -197,7 +198,7 @@ fn output_names(operator: &ast::SetOperator, inputs: &[Input]) -> Result<Vec<Str
 
 /// The value that input number `index` has for each of the result's columns.
 fn aligned(operator: &ast::SetOperator, names: &[String], (input, span): &Input, index: usize) -> Result<Vec<Operand>> {
-    let items = input.names.outputs();
+    let items = Items::from(input.names.outputs());
     let Some(by_name) = &operator.by_name else {
         if items.len() != names.len() {
             let columns = |count: usize| format!("{count} column{}", if count == 1 { "" } else { "s" });
@@ -213,7 +214,7 @@ fn aligned(operator: &ast::SetOperator, names: &[String], (input, span): &Input,
     let mut values = Vec::new();
     let mut found = 0;
     for name in names {
-        let position = crate::scope::position_of(&items, &ast::Ident { name: name.clone(), span: *span })?;
+        let position = items.position_of(&ast::Ident { name: name.clone(), span: *span })?;
         found += usize::from(position.is_some());
         values.push(position.map_or(Operand::null(*span), |at| items[at].operand(*span)));
     }

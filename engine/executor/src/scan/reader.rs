@@ -66,7 +66,7 @@ impl<'a> ChunkReader<'a> {
     }
 
     pub fn read(&self, column: usize, rows: &Rows) -> Vector {
-        let ScanColumn { column: output, field, shape } = &self.columns[column];
+        let ScanColumn { column: output, field, shape, .. } = &self.columns[column];
         let row_id = |row: usize| (self.number as i64) << 32 | row as i64;
         match (self.data[column], field, rows) {
             (Some(encoded), ..) => encoded.read(&output.ty, rows, shape),

@@ -53,7 +53,7 @@ impl Sieve {
         }
         let mut groups: Vec<Vec<Expr>> = Vec::new();
         for term in terms {
-            match groups.iter_mut().find(|group| compared(term).is_some() && compared(&group[0]) == compared(term)) {
+            match compared(term).and_then(|own| groups.iter_mut().find(|group| compared(&group[0]) == Some(own))) {
                 Some(group) => group.push(term.clone()),
                 None => groups.push(vec![term.clone()]),
             }

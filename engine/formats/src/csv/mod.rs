@@ -20,6 +20,9 @@ use std::rc::Rc;
 use tabquery_columns::job::Task;
 use tabquery_columns::{Batch, Error, Field, Result, Type, Vector, memory};
 
+/// The layout is looked for in one step, which takes time for each line.
+const MOST_OPENING_LINES: usize = 100_000;
+
 struct CsvColumn {
     /// Empty if the file gives none.
     name: String,
@@ -67,6 +70,13 @@ pub async fn open(
             let line_end = line_end_of(text);
             Window { text, is_last, first_line: 1, line_end }.check_utf8(layout.preamble)?;
             break (dialect, spelling, layout, line_end);
+        }
+        if memchr::memchr2_iter(b'\n', b'\r', text).count() / 2
+            > MOST_OPENING_LINES.saturating_add(options.skip_leading_rows.unwrap_or(0))
+        {
+            return Err(Error::invalid(
+                "The file has no row in its first 100,000 lines. They are blank, or a quote is never closed.",
+            ));
         }
         if length >= MOST_ROW_BYTES {
             return Err(Error::invalid("The file's first rows are longer than 100 MiB. A quote may never be closed."));

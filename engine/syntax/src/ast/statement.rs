@@ -9,6 +9,20 @@ pub struct Statement {
     pub span: Span,
 }
 
+impl Statement {
+    /// The statements directly inside this one.
+    pub fn nested(&self) -> Vec<&Statement> {
+        match &self.kind {
+            StatementKind::Block { body, handler, .. } => body.iter().chain(handler.iter().flatten()).collect(),
+            StatementKind::If { branches, otherwise, .. } => {
+                branches.iter().flat_map(|(_, body)| body).chain(otherwise).collect()
+            }
+            StatementKind::Loop { body, .. } => body.iter().collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum StatementKind {
     Query(Box<Query>),

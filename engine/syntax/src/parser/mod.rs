@@ -33,10 +33,10 @@ pub(crate) struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     /// Applies `rule` to all of `sql`.
-    pub fn whole<T>(sql: &'a str, rule: fn(&mut Self) -> Result<T>) -> Result<T> {
+    pub fn whole<T>(sql: &'a str, depth: usize, rule: fn(&mut Self) -> Result<T>) -> Result<T> {
         let tokens = tokenize(sql)?;
         let mut parser =
-            Parser { sql, tokens, position: 0, depth: 0, deepest: 0, positional_parameters: 0, enclosing: Vec::new() };
+            Parser { sql, tokens, position: 0, depth, deepest: depth, positional_parameters: 0, enclosing: Vec::new() };
         let parsed = rule(&mut parser)?;
         if parser.peek().kind == Kind::End { Ok(parsed) } else { Err(parser.expected("end of input")) }
     }

@@ -29,7 +29,7 @@ impl Session {
     pub fn default_of(&self, column: &ColumnSchema) -> Result<Expr> {
         let Some(text) = &column.default else { return Ok(Expr::null(column.ty.clone())) };
         let target = Field::new(&column.name, column.ty.clone());
-        tabquery_syntax::parse_expression(text)
+        tabquery_syntax::parse_expression(text, self.depth())
             .and_then(|expr| self.standalone(&expr, &target))
             .map_err(|error| error.moved_to(None))
     }

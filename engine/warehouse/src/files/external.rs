@@ -88,6 +88,10 @@ pub fn files_of(external: &External, catalog: &Catalog) -> Result<Vec<File>> {
 }
 
 impl ExternalSource for ExternalTable {
+    fn table(&self) -> Option<&Rc<Table>> {
+        Some(&self.table)
+    }
+
     fn estimated_rows(&self) -> f64 {
         self.size() as f64 / (BYTES_PER_VALUE * self.table.columns.len() as f64)
     }

@@ -9,9 +9,10 @@ use crate::options::text_option;
 use crate::request::to_json;
 use crate::result::ResultSet;
 use crate::schema::{FieldSchema, fields_of};
-use crate::statements::{REQUIRE_FILTER, RoutineFacts, kind_of, parse_routine};
+use crate::statements::{REQUIRE_FILTER, RoutineFacts, kind_of};
 use serde_json::{Value as Json, json};
 use std::rc::Rc;
+use tabquery_binder::parse_routine;
 use tabquery_columns::job::Task;
 use tabquery_columns::{Batch, Error, Result};
 use tabquery_storage::{Dataset, Routine, Rows, Shape, Table, TableKind};
@@ -34,7 +35,7 @@ fn table_info(table: &Table) -> Json {
 }
 
 fn routine_info(routine: &Rc<Routine>) -> Result<Json> {
-    let facts = RoutineFacts::of(routine, &*parse_routine(routine)?);
+    let facts = RoutineFacts::of(routine, &*parse_routine(routine, 0)?);
     Ok(json!({
         "name": routine.name.table, "type": facts.kind, "language": if facts.is_javascript { "JAVASCRIPT" } else { "SQL" },
         "created": iso(routine.created), "ddl": routine.definition,

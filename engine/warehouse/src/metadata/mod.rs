@@ -107,6 +107,10 @@ impl fmt::Debug for Metadata {
 }
 
 impl ExternalSource for Metadata {
+    fn table(&self) -> Option<&Rc<Table>> {
+        None
+    }
+
     fn estimated_rows(&self) -> f64 {
         self.datasets.iter().map(|dataset| 1.0 + dataset.tables.len() as f64).sum()
     }

@@ -4,8 +4,9 @@ use super::{Metadata, field_paths, location, stored_bytes, table_type};
 use crate::ddl::{self, Naming};
 use crate::jobs::JobRecord;
 use crate::options::text_option;
-use crate::statements::{RoutineFacts, parse_routine};
+use crate::statements::RoutineFacts;
 use std::rc::Rc;
+use tabquery_binder::parse_routine;
 use tabquery_columns::{MICROS_PER_DAY, Result, Value};
 use tabquery_storage::{Chunk, Dataset, Options, Partitioning, Routine, Table, TableKind, TableName};
 
@@ -207,7 +208,7 @@ pub static VIEWS: [View; 13] = [
                   routine_type; data_type; routine_body; routine_definition; external_language; is_deterministic; \
                   security_type; created TIMESTAMP; last_altered TIMESTAMP; ddl; connection",
         rows: Each::Routine(|routine| {
-            let definition = parse_routine(routine)?;
+            let definition = parse_routine(routine, 0)?;
             let RoutineFacts { kind, is_javascript, body, result } = RoutineFacts::of(routine, &definition);
             let (language, form) = if is_javascript { (Some("JAVASCRIPT"), "EXTERNAL") } else { (None, "SQL") };
             let (deterministic, made) = (definition.deterministic.map(flag), routine.created);

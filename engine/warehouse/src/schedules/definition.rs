@@ -128,7 +128,7 @@ impl Definition {
         if self.name.trim().is_empty() {
             return Err(Error::invalid("A scheduled query needs a name"));
         }
-        let statements = query::parse(&self.query)?;
+        let statements = query::parse(&self.query, 0)?;
         let trial = Session::new(session.shared.clone(), &self.request(), session.task.clone())?;
         match self.destination_at(session.now())? {
             Some(name) => {
@@ -144,7 +144,7 @@ impl Definition {
 
     /// Gives the outcome, and the rows written or changed.
     async fn execute(&self, session: &mut Session, destination: Option<&str>) -> Result<(Outcome, Option<u64>)> {
-        let statements = query::parse(&self.query)?;
+        let statements = query::parse(&self.query, 0)?;
         let Some(name) = destination else {
             let outcome = session.run_script(&statements).await?;
             let rows = outcome.affected_rows;

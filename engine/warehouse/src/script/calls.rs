@@ -5,14 +5,14 @@ use crate::session::Session;
 use crate::{names, query};
 use std::mem::replace;
 use std::rc::Rc;
-use tabquery_binder::{Constant, resolve_type};
+use tabquery_binder::{Constant, parse_routine, resolve_type};
 use tabquery_columns::{Error, Field, Reason, Result, Type, Value, fail};
 use tabquery_expressions::evaluate_constant;
 use tabquery_functions::{Argument, coercion};
 use tabquery_syntax::ast::{
     Aliased, Expr, ExprKind, Ident, ParameterMode, ParameterType, Path, RoutineBody, Statement, StatementKind,
 };
-use tabquery_syntax::parse_script;
+use tabquery_syntax::parse_script_at;
 
 const MOST_CALLS: usize = 50;
 
@@ -64,7 +64,7 @@ impl Session {
             error.suggest(&name.table, routines.keys()).at(path.span)
         };
         let routine = routines.get(&name.table).ok_or_else(missing)?;
-        let definition = crate::statements::parse_routine(routine)?;
+        let definition = parse_routine(routine, self.depth()).map_err(|error| error.moved_to(path.span))?;
         let RoutineBody::Procedure(body) = &definition.body else { return Err(missing()) };
         // Lines and columns in a procedure count from its BEGIN.
         let sql: Rc<str> = body.span.text(&routine.definition).into();
@@ -95,7 +95,7 @@ impl Session {
         }
         outputs.iter().try_for_each(|(name, _)| self.field_of(name).map(drop))?;
 
-        let (statements, location) = (parse_script(&sql)?, Some(names::dotted(&name)));
+        let (statements, location) = (parse_script_at(&sql, self.depth())?, Some(names::dotted(&name)));
         let scope = Scope { sql, variables, parameters: Vec::new(), location, is_dynamic: false };
         let variables = self.run_in(scope, &statements, statement).await?;
         outputs.into_iter().try_for_each(|(name, at)| self.assign_converted(name, variables[at].constant.clone()))
@@ -125,7 +125,7 @@ impl Session {
         }
         let sql = self.evaluate(text, Some(&Field::new("the statement", Type::String))).await?.value;
         let Some(sql) = sql.as_str() else { fail!(at text.span, "EXECUTE IMMEDIATE sql string cannot be NULL") };
-        let statements = query::parse(sql).map_err(|error| error.moved_to(text.span))?;
+        let statements = query::parse(sql, self.depth()).map_err(|error| error.moved_to(text.span))?;
         let is_query = matches!(statements[..], [Statement { kind: StatementKind::Query(_), .. }]);
         if !into.is_empty() && !is_query {
             fail!(at text.span, "EXECUTE IMMEDIATE … INTO needs a single query");

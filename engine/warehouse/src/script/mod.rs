@@ -16,9 +16,8 @@ use tabquery_syntax::ast::{self, Expr, ExprKind, Ident, LoopKind, Statement, Sta
 pub use transaction::Transaction;
 use variables::Variable;
 
-/// Of blocks, branches and loops, counted across procedure calls. Fifty calls with a branch in each fit, and the
-/// deepest plan still has the stack that it needs.
-const MOST_NESTING: usize = 102;
+/// Of blocks, branches and loops, counted across procedure calls. Fifty calls with a block and a branch in each fit.
+const MOST_BLOCKS: usize = 160;
 
 /// The state of a running script.
 #[derive(Default)]
@@ -44,6 +43,13 @@ pub struct Script {
     query_label: Value,
 }
 
+impl Script {
+    /// The blocks, branches, loops and calls that the running statement is in.
+    pub fn blocks(&self) -> usize {
+        self.nesting.saturating_sub(1)
+    }
+}
+
 /// Where to go after a statement.
 enum Flow<'a> {
     Next,
@@ -54,18 +60,6 @@ enum Flow<'a> {
 
 fn is_labelled(own: &Option<Ident>, wanted: &Ident) -> bool {
     own.as_ref().is_some_and(|own| own.is(&wanted.name))
-}
-
-/// The statements directly inside one.
-pub fn nested(statement: &Statement) -> Vec<&Statement> {
-    match &statement.kind {
-        StatementKind::Block { body, handler, .. } => body.iter().chain(handler.iter().flatten()).collect(),
-        StatementKind::If { branches, otherwise, .. } => {
-            branches.iter().flat_map(|(_, body)| body).chain(otherwise).collect()
-        }
-        StatementKind::Loop { body, .. } => body.iter().collect(),
-        _ => Vec::new(),
-    }
 }
 
 /// Whether BigQuery runs it as a job of its own, rather than as a step of the script.
@@ -102,7 +96,7 @@ fn check_declarations<'a>(statements: impl IntoIterator<Item = &'a Statement>, m
             StatementKind::CreateRoutine(routine) if let ast::RoutineBody::Procedure(body) = &routine.body => {
                 check_declarations(vec![body], false)?;
             }
-            _ => check_declarations(nested(statement), false)?,
+            _ => check_declarations(statement.nested(), false)?,
         }
         is_allowed = false;
     }
@@ -116,6 +110,11 @@ pub fn is_script(statements: &[Statement]) -> bool {
 }
 
 impl Session {
+    /// The depth at which the running statement parses other text.
+    pub fn depth(&self) -> usize {
+        tabquery_syntax::NESTING_COST * self.script.blocks()
+    }
+
     /// Stops at the first error that nothing handles. Gives the outcome of the last statement that has one.
     pub async fn run_script(&mut self, statements: &[Statement]) -> Result<Outcome> {
         check_declarations(statements, true)?;
@@ -129,8 +128,8 @@ impl Session {
     fn run_list<'a: 'b, 'b>(&'b mut self, statements: &'a [Statement]) -> BoxFuture<'b, Result<Flow<'a>>> {
         Box::pin(async move {
             self.task.checkpoint().await?;
-            if self.script.nesting == MOST_NESTING {
-                fail!("Exceeded the maximum of {MOST_NESTING} nested blocks, branches and loops");
+            if self.script.nesting > MOST_BLOCKS {
+                fail!("Exceeded the maximum of {MOST_BLOCKS} nested blocks, branches and loops");
             }
             let (in_scope, mut flow) = (self.script.variables.len(), Ok(Flow::Next));
             self.script.nesting += 1;

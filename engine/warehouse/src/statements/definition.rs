@@ -17,10 +17,6 @@ fn arguments_of<'a>(expr: &'a Expr, name: &str) -> Option<&'a [Expr]> {
     (call.name.parts.len() == 1 && call.name.first().is(name) && call.over.is_none()).then_some(&call.arguments[..])
 }
 
-fn ident_of(expr: &Expr) -> Option<&Ident> {
-    if let ExprKind::Path(path) = &expr.kind { (path.parts.len() == 1).then(|| path.first()) } else { None }
-}
-
 pub fn position_among(name: &Ident, columns: &[ColumnSchema]) -> Result<usize> {
     columns.iter().position(|column| name.is(&column.name)).ok_or_else(|| {
         let names = columns.iter().map(|column| &column.name);
@@ -110,7 +106,7 @@ impl Session {
             .at(expr.span)
         };
         if let Some([key, buckets]) = arguments_of(expr, "RANGE_BUCKET") {
-            let column = position_of(ident_of(key).ok_or_else(invalid)?, table)?;
+            let column = position_of(key.as_ident().ok_or_else(invalid)?, table)?;
             let bound = |bound: &Expr| self.constant(bound, "RANGE_BUCKET", &Type::Int64)?.as_int().ok_or_else(invalid);
             let bounds: Vec<i64> = arguments_of(buckets, "GENERATE_ARRAY")
                 .ok_or_else(invalid)?
@@ -136,13 +132,13 @@ impl Session {
             (_, Some((_, [key, unit]))) => {
                 let (_, unit) = units
                     .iter()
-                    .find(|(name, _)| ident_of(unit).is_some_and(|unit| unit.is(name)))
+                    .find(|(name, _)| unit.as_ident().is_some_and(|unit| unit.is(name)))
                     .ok_or_else(invalid)?;
                 (key, *unit, &truncations[usize::from(*unit == TimeUnit::Hour)..])
             }
             _ => (expr, TimeUnit::Day, &truncations[..1]),
         };
-        let key = ident_of(key).ok_or_else(invalid)?;
+        let key = key.as_ident().ok_or_else(invalid)?;
         let (ty, partitioning) = match key {
             _ if key.is("_PARTITIONTIME") => (&Type::Timestamp, Partitioning::Ingestion { unit }),
             _ if key.is("_PARTITIONDATE") => (&Type::Date, Partitioning::Ingestion { unit }),

@@ -53,7 +53,7 @@ impl Session {
 
     async fn refresh(&mut self, table: &Table, view: &Materialized) -> Result<()> {
         self.used.take();
-        let parsed = tabquery_syntax::parse_query(&view.sql)?;
+        let parsed = tabquery_syntax::parse_query(&view.sql, self.depth())?;
         let query = self.binder().bind_view(&table.name.table, &parsed, &view.default_dataset)?;
         self.check_materializable(&query)?;
         let types = table.types();

@@ -15,11 +15,11 @@ mod views;
 
 pub use definition::position_among;
 pub use drop::kind_of;
-pub use routines::{RoutineFacts, parse_routine};
+pub use routines::RoutineFacts;
 pub use settings::{PARTITION_EXPIRATION, REQUIRE_FILTER, rules_of};
 
 use crate::result::ResultSet;
-use crate::script;
+
 use crate::session::Session;
 use serde::Serialize;
 use tabquery_columns::{Error, Result};
@@ -69,7 +69,7 @@ pub fn may_write(statement: &Statement) -> bool {
         Query(_) | Declare { .. } | Set { .. } | Break(_) | Continue(_) | Return | Raise { .. } | Assert { .. } => {
             false
         }
-        Block { .. } | If { .. } | Loop { .. } => script::nested(statement).into_iter().any(may_write),
+        Block { .. } | If { .. } | Loop { .. } => statement.nested().into_iter().any(may_write),
         CreateRoutine(routine) => !routine.temporary,
         CreateTable(table) => !table.temporary,
         _ => true,

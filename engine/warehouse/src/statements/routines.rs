@@ -6,16 +6,9 @@ use crate::names::already_exists;
 use crate::options::{Expected, OptionList};
 use crate::session::Session;
 use std::rc::Rc;
-use tabquery_columns::{Error, Result, Span};
+use tabquery_columns::{Result, Span};
 use tabquery_storage::{Routine, RoutineKind};
-use tabquery_syntax::ast::{CreateRoutine, OnConflict, ParameterType, RoutineBody, StatementKind};
-
-pub fn parse_routine(routine: &Routine) -> Result<Box<CreateRoutine>> {
-    match tabquery_syntax::parse_script(&routine.definition)?.pop().map(|statement| statement.kind) {
-        Some(StatementKind::CreateRoutine(definition)) => Ok(definition),
-        _ => Err(Error::internal(format!("{} is stored as something other than a routine", routine.name))),
-    }
-}
+use tabquery_syntax::ast::{CreateRoutine, OnConflict, ParameterType, RoutineBody};
 
 /// A routine in INFORMATION_SCHEMA's words.
 pub struct RoutineFacts {

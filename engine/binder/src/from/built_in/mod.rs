@@ -5,7 +5,7 @@ mod sessionize;
 
 use crate::Binder;
 use crate::binder::Text;
-use crate::scope::{Item, Names, Relation, position_of};
+use crate::scope::{Item, Names, Relation};
 use tabquery_columns::{Error, Result, Span, Type, fail};
 use tabquery_syntax::{ast, parse_query, quote_identifier};
 
@@ -60,8 +60,10 @@ impl Binder<'_> {
         let (sql, constants) = expand(self, &bound)?;
         let (cte, definition) =
             self.define_table(&ast::Ident { name: "input".to_owned(), span: call.span }, bound.input);
-        let (text, query) =
-            (Text { ctes: vec![cte], arguments: Names::of_columns(constants), ..Text::default() }, parse_query(&sql)?);
+        let (text, query) = (
+            Text { ctes: vec![cte], arguments: Names::of_columns(constants), ..Text::default() },
+            parse_query(&sql, self.budget.depth())?,
+        );
         let mut rows = self.expand(bound.name, text, call.span, |binder| binder.query(&query))?;
         rows.plan.visit_mut(&mut |plan| plan.span = Some(call.span));
         Ok(Relation { plan: self.wrap_in_definitions(rows.plan, vec![definition])?, ..rows })
@@ -85,7 +87,7 @@ impl BuiltInCall<'_> {
     /// A column of the table as SQL names it, and its type.
     fn column(&self, name: &str, span: Span) -> Result<(String, &Type)> {
         let columns = &self.input.names.columns;
-        match position_of(columns, &ast::Ident { name: name.to_owned(), span })? {
+        match columns.position_of(&ast::Ident { name: name.to_owned(), span })? {
             Some(at) => Ok((quote_identifier(&columns[at].name), &columns[at].expr.ty)),
             None => fail!(at span, "{} found no column named \"{name}\" in its table", self.name),
         }
