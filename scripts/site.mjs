@@ -25,7 +25,9 @@ const builtInLabs = {
     bundler.onLoad({ filter: /./, namespace: "labs" }, () => {
       const folders = readdirSync("labs").filter((name) => statSync(`labs/${name}`).isDirectory());
       const filesOf = (folder) => readdirSync(folder).map((name) => [name, readFileSync(`${folder}/${name}`, "utf8")]);
-      const labs = folders.sort().map((name) => Object.fromEntries(filesOf(`labs/${name}`)));
+      const labs = folders
+        .sort(new Intl.Collator("en", { numeric: true }).compare)
+        .map((name) => Object.fromEntries(filesOf(`labs/${name}`)));
       return { contents: JSON.stringify(labs), loader: "json" };
     });
   },

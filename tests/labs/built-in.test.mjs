@@ -1,11 +1,11 @@
 // Plays every lab: solutions pass, starting queries and wrong answers fail, and claimed savings hold.
 
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { labCommand } from "../support/labs.mjs";
+import { LABS, labCommand } from "../support/labs.mjs";
 
-for (const name of readdirSync("labs").filter((name) => /^\d/.test(name))) {
+for (const name of LABS) {
   test(`the lab ${name} is sound`, async () => {
     const { out, err, code } = await labCommand("check", `labs/${name}`);
     assert.equal(code, 0, out + err);

@@ -9,7 +9,7 @@ import { findFirefox } from "../../scripts/toolchain.mjs";
 import { LAUNCH } from "../support/browser.mjs";
 import { LAPTOP, openConsole, userOf } from "../support/console.mjs";
 import { folder } from "../support/database.mjs";
-import { CLASSROOM, closeWhenSaved, learnerOf } from "../support/labs.mjs";
+import { CLASSROOM, closeWhenSaved, LABS, learnerOf } from "../support/labs.mjs";
 
 const ALL_SOLUTIONS_MS = 600_000;
 
@@ -82,12 +82,12 @@ test("labs 1 and 2 can be finished by clicking and typing, and are found again a
 });
 
 /** Runs in the page. */
-function linesOfTrial() {
-  const lines = [...document.querySelectorAll(".lab-trial p")].map((line) => line.textContent);
-  return lines.length === 8 && lines;
-}
+const linesOfTrial = () => [...document.querySelectorAll(".lab-trial p")].map((line) => line.textContent);
+
+const LAST_LINE = `.lab-trial p:nth-child(${LABS.length})`;
 
 function assertAllPassed(t, lines) {
+  assert.equal(lines.length, LABS.length);
   for (const line of lines) {
     t.diagnostic(line);
     assert.match(line, /: \d+ solutions passed in/);
@@ -97,7 +97,7 @@ function assertAllPassed(t, lines) {
 test("every lab's solutions pass in Chromium", async (t) => {
   const user = await openConsole(t, { address: CLASSROOM, view: "labs/_instructors", offline: true });
   await user.press("Play every solution");
-  await user.page.locator(".lab-trial p").nth(7).waitFor({ timeout: ALL_SOLUTIONS_MS });
+  await user.page.locator(LAST_LINE).waitFor({ timeout: ALL_SOLUTIONS_MS });
   assertAllPassed(t, await user.page.evaluate(linesOfTrial));
 });
 
@@ -108,6 +108,6 @@ test("every lab's solutions pass in Firefox", async (t) => {
   const page = await browser.newPage();
   await page.goto(`${CLASSROOM}#/labs/_instructors`);
   await (await page.waitForSelector("::-p-text(Play every solution)")).click();
-  await page.waitForSelector(".lab-trial p:nth-child(8)", { timeout: ALL_SOLUTIONS_MS });
+  await page.waitForSelector(LAST_LINE, { timeout: ALL_SOLUTIONS_MS });
   assertAllPassed(t, await page.evaluate(linesOfTrial));
 });

@@ -46,6 +46,9 @@ test("results and plans", async (t) => {
     await page.getByLabel("Chart type").selectOption("Bar");
     await page.locator(".chart rect").nth(3).waitFor();
     await user.assertAccessible();
+    await user.run("SELECT city, DATE '2024-01-01' + n AS day, n FROM UNNEST([1, 2]) AS n, UNNEST(['A', 'B']) AS city");
+    await page.locator(".chart [aria-label=line]").nth(1).waitFor();
+    assert.equal(await page.getByLabel("Series").inputValue(), "city");
   });
 
   await t.test("downloads hold the rows on screen, with formulas disarmed", async (t) => {

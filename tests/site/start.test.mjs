@@ -45,12 +45,15 @@ test("the start view", async (t) => {
     ]);
   });
 
-  await t.test("fits a tablet, in every view", async () => {
-    await page.setViewportSize({ width: 768, height: 1024 });
-    for (const view of ["Start", "Query", "Compare", "Dashboards", "Schedules", "History"]) {
-      await user.go(view);
-      await page.locator(`[aria-current][title=${view}]`).waitFor();
-      assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 768, view);
+  await t.test("fits a tablet and a phone, in every view", async () => {
+    for (const width of [768, 390]) {
+      await page.setViewportSize({ width, height: 1024 });
+      for (const view of ["Start", "Labs", "Query", "Compare", "Dashboards", "Schedules", "History"]) {
+        await user.go(view);
+        await page.locator(`[aria-current][title=${view}]`).waitFor();
+        const overflow = (parts) => parts.map(({ scrollWidth, clientWidth }) => scrollWidth - clientWidth);
+        assert.deepEqual(await page.locator("html, .top > nav").evaluateAll(overflow), [0, 0], `${view} at ${width}`);
+      }
     }
   });
 });

@@ -2,11 +2,15 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { readdirSync } from "node:fs";
 import { resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
 
 export const CLASSROOM = pathToFileURL(resolve("dist/tabquery-classroom.html")).href;
+
+/** The folders of the built-in labs. */
+export const LABS = readdirSync("labs").filter((name) => !name.endsWith(".sql"));
 
 export const block = (marks, content) => `\n\`\`\`${marks}\n${content}\n\`\`\`\n`;
 

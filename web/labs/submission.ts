@@ -70,12 +70,12 @@ export async function grade(open: Opener, lab: Lab, progress: Progress, stopper:
   const passed = new Set<string>();
   const remarks: string[] = [];
   let session: LabSession | undefined;
+  // Closing ends even a call that takes no signal.
+  signal.addEventListener("abort", () => session?.close());
   try {
-    const started = await LabSession.start(open, lab, 1, signal);
-    session = started;
-    // Closing ends even a call that takes no signal.
-    signal.addEventListener("abort", () => started.close());
-    for (const entry of progress.journal) {
+    // What comes after the last passed step cannot change the grade.
+    for (const entry of progress.journal.slice(0, progress.journal.findLastIndex((entry) => "step" in entry) + 1)) {
+      session ??= await LabSession.start(open, lab, 1, signal);
       signal.throwIfAborted();
       if ("call" in entry) {
         await session

@@ -2,6 +2,7 @@
 
 import { readdirSync, readFileSync } from "node:fs";
 import { build } from "esbuild";
+import { LABS } from "../../support/labs.mjs";
 
 /** A lab has to be ready in 15 seconds on a processor four times as slow. A page cannot slow its workers. */
 const READY_MS = 15_000 / 4;
@@ -38,7 +39,7 @@ export async function labs({ browser, report, runs, isChosen }) {
     write: false,
   });
   report.start("The labs");
-  for (const name of readdirSync("labs").filter((name) => /^\d/.test(name) && isChosen(name))) {
+  for (const name of LABS.filter(isChosen)) {
     const texts = readdirSync(`labs/${name}`).map((file) => [file, readFileSync(`labs/${name}/${file}`, "utf8")]);
     await browser.withPage(async (_, page) => {
       await page.addScriptTag({ content: outputFiles[0].text });

@@ -83,7 +83,12 @@ export function TileDialog(props: Closable & { tile?: Tile; onSave: (tile: Tile)
   const suggested = suggestChart(schema);
   const kept = (name: string | undefined) => (name && all.includes(name) ? name : undefined);
   const tile = data.value
-    ? { ...draft, x: kept(draft.x) ?? suggested.x, y: kept(draft.y) ?? suggested.y, series: kept(draft.series) }
+    ? {
+        ...draft,
+        x: kept(draft.x) ?? suggested.x,
+        y: kept(draft.y) ?? suggested.y,
+        series: kept(draft.series ?? suggested.series) ?? "",
+      }
     : draft;
   const selectAll = (path: string) => `SELECT * FROM ${quoteName(path)}`;
   const sources = allTables(catalog).map((table) => tablePath(catalog, table));

@@ -39,8 +39,7 @@ export function LabsCard(): VNode {
         <GraduationCap /> Learn in the labs
       </h2>
       <p class="muted">
-        Eight guided labs, from loading a CSV file to mending a skewed join. You predict, run, and are checked at every
-        step.
+        Guided labs, from loading a CSV file to mending a skewed join. You predict, run, and are checked at every step.
       </p>
       <div class="row wrap">
         <a class="button primary" href="#/labs/load-sales">

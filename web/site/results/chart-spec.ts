@@ -32,10 +32,15 @@ export function chartColumns(schema: readonly Field[]): { all: string[]; numeric
 /** A first chart for a result. `y` is empty if it has no numbers. */
 export function suggestChart(schema: readonly Field[]): ChartSpec {
   const columns = columnsOf(schema).filter(({ field }) => !isRepeated(field));
-  const x = columns.find(({ field }) => !isNumeric(field)) ?? columns[0];
+  const labels = columns.filter(({ field }) => !isNumeric(field));
+  const [time, by] = [true, false].map((wanted) => labels.find(({ field }) => isTemporal(field) === wanted));
+  // A time, a name and a number are one line for each name. As a single line they would zigzag.
+  const isSeries = columns.length === 3 && labels.length === 2 && !!time && !!by;
+  const x = isSeries ? time : (labels[0] ?? columns[0]);
   const numeric = columns.filter(({ field }) => isNumeric(field));
   const y = numeric.find((column) => column !== x) ?? numeric[0];
-  return { kind: x && isTemporal(x.field) ? "line" : "bar", x: x?.name ?? "", y: y?.name ?? "" };
+  const kind = x && isTemporal(x.field) ? "line" : "bar";
+  return { kind, x: x?.name ?? "", y: y?.name ?? "", series: isSeries ? by.name : undefined };
 }
 
 function position(value: Value, field: Field, spec: ChartSpec): Point["x"] | undefined {
