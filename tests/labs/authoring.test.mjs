@@ -7,7 +7,7 @@ import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { openConsole } from "../support/console.mjs";
 import { folder } from "../support/database.mjs";
-import { labCommand, learnerOf, orchard, step, TOTALS } from "../support/labs.mjs";
+import { CLASSROOM, labCommand, learnerOf, orchard, step, TOTALS } from "../support/labs.mjs";
 
 async function saved(t, files) {
   const path = await folder(t);
@@ -66,6 +66,18 @@ test("check names each kind of fault", async (t) => {
     [{ ...orchard(step("One", { solution: TOTALS })), "setup.sql": "SELEC" }, /data could not be made: Syntax error/],
   ])
     assert.match((await labCommand("check", await saved(t, files))).err, message);
+});
+
+test("a dropped folder opens as a lab, or the page says what to drop instead", async (t) => {
+  const lab = await saved(t, orchard(step("Weigh", { solution: TOTALS })));
+  const hosted = learnerOf(await openConsole(t, { view: "labs/_instructors" }));
+  await hosted.dropFolder(hosted.page.getByText("Drop its files"), lab);
+  await hosted.open("The orchard");
+  await hosted.see("harvest", hosted.page.getByRole("tree"));
+
+  const offline = await openConsole(t, { address: CLASSROOM, view: "labs/_instructors" });
+  await offline.dropFolder(offline.page.getByText("Drop its files"), lab);
+  await offline.see("Open it, and drop its files.");
 });
 
 test("bake writes a classroom file with the lab and its data, however lab.md was saved", async (t) => {

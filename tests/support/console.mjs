@@ -97,6 +97,14 @@ export function userOf(page, home) {
       await target.dispatchEvent("drop", { dataTransfer });
     },
 
+    async dropFolder(target, path) {
+      const { x, y } = await target.boundingBox();
+      const browser = await page.context().newCDPSession(page);
+      const data = { items: [], files: [path], dragOperationsMask: 1 };
+      for (const type of ["dragEnter", "dragOver", "drop"])
+        await browser.send("Input.dispatchDragEvent", { type, x: x + 2, y: y + 2, data });
+    },
+
     async downloaded(action) {
       const [download] = await Promise.all([page.waitForEvent("download"), action()]);
       return Buffer.concat(await (await download.createReadStream()).toArray());

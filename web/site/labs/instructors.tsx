@@ -87,7 +87,7 @@ function OwnLabs({ shelf }: { shelf: Shelf }): VNode {
         labs in it, run <code>tabquery lab bake FOLDER</code>.
       </p>
       <DropZone multiple onFiles={add}>
-        Drop its files, or a zip of its folder
+        Drop its files, its folder or a zip
       </DropZone>
       {error && <Notice kind="error">{error}</Notice>}
       {shelf.added.value.map((lab) => (
