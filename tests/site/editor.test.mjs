@@ -65,6 +65,17 @@ test("the editor", async (t) => {
     assert.deepEqual(await user.cells(), [["1024"]]);
   });
 
+  await t.test("gives a short query's room to its results, until the splitter is moved", async () => {
+    const height = async () => (await page.locator(".query-editor").boundingBox()).height;
+    await user.run("SELECT 1");
+    assert.equal(await height(), 110);
+    await user.write(`SELECT${"\n".repeat(20)}1`);
+    assert.equal(await height(), 250);
+    await page.getByRole("separator", { name: "Height of the editor" }).press("ArrowDown");
+    await user.run("SELECT 1");
+    assert.equal(await height(), 274);
+  });
+
   await t.test("stays alive during a long query, and stops it", async () => {
     await user.write(ENDLESS);
     await user.press("Run");

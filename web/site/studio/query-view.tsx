@@ -28,7 +28,15 @@ import { useWorkspace } from "../workspace/workspace.js";
 import { DeleteQueryDialog, SaveQueryDialog, SaveViewDialog, ShareDialog } from "./save-dialogs.js";
 import { describeSettings, SettingsDialog } from "./settings.js";
 
-const editorHeight = remembered("editor-height", 250);
+/** 0 until the splitter is moved. */
+const editorHeight = remembered("editor-height", 0);
+const USUAL_HEIGHT = 250;
+
+/** A short query leaves the rest of the editor's room to its results and plan, which a small screen needs. */
+function heightToFit(sql: string): number {
+  const lines = sql.split("\n", 12).reduce((sum, line) => sum + Math.ceil((line.length + 1) / 70), 0);
+  return Math.min(90 + 20 * lines, USUAL_HEIGHT);
+}
 
 export function QueryView({ tab }: { tab: QueryTab }): VNode {
   const workspace = useWorkspace();
@@ -44,6 +52,7 @@ export function QueryView({ tab }: { tab: QueryTab }): VNode {
   const isPartial = !!selected.trim() && selected.trim() !== sql.trim();
   const isSaved = workspace.savedQueries.all.value.some((saved) => saved.id === tab.savedId);
   const isEmpty = !sql.trim();
+  const height = editorHeight.value || (run ? heightToFit(sql) : USUAL_HEIGHT);
   const { memories } = tabs;
   if (!memories.has(id)) memories.set(id, {});
 
@@ -137,7 +146,7 @@ export function QueryView({ tab }: { tab: QueryTab }): VNode {
       {tab.isShared && (
         <Notice>This query came from a link, and has not been run. Read it first: it can change your tables.</Notice>
       )}
-      <div class="query-editor" hidden={isEditorHidden} style={{ height: `${editorHeight.value}px` }}>
+      <div class="query-editor" hidden={isEditorHidden} style={{ height: `${height}px` }}>
         <CheckedEditor
           label="SQL"
           placeholder={`Write GoogleSQL here. ${RUN_KEYS} runs it, and Ctrl+Space suggests names.`}
@@ -159,8 +168,9 @@ export function QueryView({ tab }: { tab: QueryTab }): VNode {
           label="Height of the editor"
           pane="above"
           size={editorHeight}
+          shown={height}
           min={80}
-          max={Math.max(innerHeight - 240, 250)}
+          max={Math.max(innerHeight - 240, USUAL_HEIGHT)}
         />
       )}
       <ResultPane

@@ -7,13 +7,15 @@ interface SplitterProps {
   /** The side on which the pane lies whose size this sets. */
   pane: "left" | "above" | "below";
   size: Signal<number>;
+  /** What the pane measures, if that is not `size`. */
+  shown?: number;
   min: number;
   max: number;
 }
 
 const KEY_STEP = 24;
 
-export function Splitter({ label, pane, size, min, max }: SplitterProps): VNode {
+export function Splitter({ label, pane, size, shown = size.value, min, max }: SplitterProps): VNode {
   const resize = (from: number, by: number) => {
     size.value = Math.round(Math.min(Math.max(from + (pane === "below" ? -by : by), min), max));
   };
@@ -25,16 +27,13 @@ export function Splitter({ label, pane, size, min, max }: SplitterProps): VNode 
       tabIndex={0}
       aria-label={label}
       aria-orientation={pane === "left" ? "vertical" : "horizontal"}
-      aria-valuenow={size.value}
+      aria-valuenow={shown}
       aria-valuemin={min}
       aria-valuemax={max}
-      onPointerDown={(event) => {
-        const from = size.value;
-        drag(event, (x, y) => resize(from, pane === "left" ? x : y));
-      }}
+      onPointerDown={(event) => drag(event, (x, y) => resize(shown, pane === "left" ? x : y))}
       onKeyDown={({ key }) => {
         const direction = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[key];
-        if (direction) resize(size.value, direction * KEY_STEP);
+        if (direction) resize(shown, direction * KEY_STEP);
       }}
     />
   );
