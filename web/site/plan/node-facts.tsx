@@ -28,7 +28,7 @@ export function InsightNotice({ insight, stage }: { insight: Insight; stage?: st
       <Prose text={insight.message} />
       {insight.keys.map(({ key, rows }) => (
         <p key={key} class="mono">
-          {key}: {rows.map(formatCount).join(" × ")} rows
+          {key}: {rows.filter(Boolean).map(formatCount).join(" × ")} rows
         </p>
       ))}
     </Notice>
