@@ -51,7 +51,8 @@ export class Queries {
 
   #equality(left, right) {
     const own = this.#column(right);
-    const other = this.#column(left, own.type)?.text ?? this.#scalar({ columns: left }, own.type, 1);
+    const other =
+      (this.random.chance(0.75) && this.#column(left, own.type)?.text) || this.#scalar({ columns: left }, own.type, 1);
     return `${other} ${this.random.pick(["=", "=", "=", "=", "=", "=", "<", ">=", "IS NOT DISTINCT FROM"])} ${own.text}`;
   }
 
