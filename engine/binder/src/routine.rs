@@ -14,7 +14,7 @@ use tabquery_columns::{Error, Field, Result, Span, Type, fail};
 use tabquery_expressions::{Column, Expr, ExprKind};
 use tabquery_plan::{ApplyKind, Node, Plan};
 use tabquery_storage::{DatasetName, Routine};
-use tabquery_syntax::ast::{self, CreateRoutine, ParameterType, RoutineBody};
+use tabquery_syntax::ast::{self, CreateRoutine, ParameterMode, ParameterType, RoutineBody};
 
 /// The types of a JavaScript function.
 #[derive(Clone, Debug)]
@@ -82,7 +82,16 @@ impl Binder<'_> {
                 self.in_text(callee.title.clone(), text, |binder| binder.table_body(&callee, query)).map(|_| None)
             }
             RoutineBody::Expression(body) | RoutineBody::Aggregate(body) if !templated => {
+                let arguments = text.arguments.star();
                 let bound = self.in_text(callee.title.clone(), text, |binder| binder.function_body(&callee, body))?;
+                let is_loose = |(parameter, argument): &(&ast::Parameter, Expr)| {
+                    parameter.mode != ParameterMode::NotAggregate && bound.any(&mut |part| part == argument)
+                };
+                if let RoutineBody::Aggregate(_) = definition.body
+                    && let Some((loose, _)) = definition.parameters.iter().zip(arguments).find(is_loose)
+                {
+                    fail!(at body.span, "Function argument {} cannot be referenced outside aggregate function calls unless marked as NOT AGGREGATE", loose.name);
+                }
                 Ok(Some(bound.ty))
             }
             _ => declared_result(definition),
@@ -128,6 +137,10 @@ impl Binder<'_> {
 
     fn scalar_argument(&mut self, callee: &Callee, parameter: &ast::Parameter, value: &ast::Expr) -> Result<Expr> {
         let operand = self.operand(value)?;
+        if parameter.mode == ParameterMode::NotAggregate && !operand.expr.is_constant() && !self.text.arguments_unknown
+        {
+            fail!(at value.span, "Argument {} to {} is NOT AGGREGATE, and so must be a constant", parameter.name, callee.title);
+        }
         let ParameterType::Value(ty) = &parameter.parameter_type else { return Ok(operand.expr) };
         let ty = plain_type(ty).map_err(|error| error.moved_to(value.span))?;
         if !operand.coerces_to(&ty) {

@@ -194,6 +194,10 @@ impl Parser<'_> {
             let start = base.span;
             let kind = if self.eat("[") {
                 self.subscript(Box::new(base))?
+            } else if self.at(". (") {
+                self.advance();
+                let name = self.parenthesized(|parser| parser.any_word().and_then(|first| parser.path_from(first)))?;
+                self.call(name, Some(base))?
             } else if self.at(".") && !self.ahead(1, "*") {
                 self.advance();
                 let name = self.any_word()?;
