@@ -23,7 +23,7 @@ pub use arrow::encode_piece;
 pub use conform::Conformer;
 pub use fragile::set_barrier;
 pub use json::read_parameter;
-pub use names::{MOST_COLUMNS, make_unique, name_key};
+pub use names::{MOST_COLUMNS, RESERVED_PREFIXES, is_reserved, make_unique, name_key};
 pub use options::{Format, ReadOptions, Report, Wanted};
 pub use reader::{Event, Pruner, Reader, Selection, binary_format};
 pub use source::{HostInput, PIECE_BYTES, Source};

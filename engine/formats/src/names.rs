@@ -5,7 +5,13 @@ use tabquery_columns::{Error, Result};
 
 const MOST_CHARACTERS: usize = 290;
 pub const MOST_COLUMNS: usize = 10_000;
-const RESERVED_PREFIXES: [&str; 3] = ["_TABLE_", "_FILE_", "_PARTITION"];
+pub const RESERVED_PREFIXES: [&str; 6] =
+    ["_TABLE_", "_FILE_", "_PARTITION", "_ROW_TIMESTAMP", "__ROOT__", "_COLIDENTIFIER"];
+
+/// Whether BigQuery keeps the name for a pseudo column.
+pub fn is_reserved(name: &str) -> bool {
+    RESERVED_PREFIXES.iter().any(|prefix| name.to_ascii_uppercase().starts_with(prefix))
+}
 
 /// Keeps letters, digits and underscores, and puts one underscore for each run of anything else between them.
 pub(crate) fn column_name(heading: &str) -> String {
@@ -15,7 +21,7 @@ pub(crate) fn column_name(heading: &str) -> String {
     let name: String = words.join("_").chars().take(MOST_CHARACTERS).collect();
     if name.starts_with(|character: char| character.is_ascii_digit()) {
         format!("_{name}")
-    } else if RESERVED_PREFIXES.iter().any(|prefix| name.to_ascii_uppercase().starts_with(prefix)) {
+    } else if is_reserved(&name) {
         name[1..].to_string()
     } else {
         name

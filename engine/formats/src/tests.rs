@@ -147,6 +147,7 @@ fn headers_are_found_and_made_into_names() {
         detect(",Unit Price ($),año,a,A\nv,w,x,y,z"),
         r#"string_field_0 STRING, Unit_Price STRING, año STRING, a STRING, A_1 STRING | "v", "w", "x", "y", "z""#
     );
+    assert!(detect("__ROOT__,_table_x\n1,2").starts_with("_ROOT__ INT64, table_x INT64"));
     assert_eq!(detect("a,b\n"), "a STRING, b STRING");
 }
 
@@ -202,8 +203,8 @@ fn a_given_schema_follows_the_load_options() {
         assert_eq!(show(read(file, options, Some(&schema))), format!("key INT64, note STRING | {rows}"), "{file}");
     }
     assert_eq!(
-        show(read(*b"1,\xe9", json!({"encoding": "ISO-8859-1"}), Some(&schema))),
-        r#"key INT64, note STRING | 1, "é""#
+        show(read(*b"1,\xe9\x80\x93\x9f", json!({"encoding": "ISO-8859-1"}), Some(&schema))),
+        r#"key INT64, note STRING | 1, "é€“Ÿ""#
     );
 }
 

@@ -2,14 +2,12 @@
 
 use std::collections::HashSet;
 use tabquery_columns::{Error, Reason, Result, Type};
-use tabquery_formats::MOST_COLUMNS;
+use tabquery_formats::{MOST_COLUMNS, RESERVED_PREFIXES, is_reserved};
 use tabquery_storage::{ColumnSchema, DatasetName, TableName};
 
 const MOST_NAME_BYTES: usize = 1024;
 const MOST_COLUMN_CHARACTERS: usize = 300;
 const MOST_NESTING: usize = 15;
-const RESERVED_PREFIXES: [&str; 6] =
-    ["_TABLE_", "_FILE_", "_PARTITION", "_ROW_TIMESTAMP", "__ROOT__", "_COLIDENTIFIER"];
 
 fn check(kind: &str, name: &str, allowed: &str, is_allowed: impl Fn(char) -> bool) -> Result<()> {
     if (1..=MOST_NAME_BYTES).contains(&name.len()) && name.chars().all(is_allowed) {
@@ -72,7 +70,7 @@ pub fn check_columns(columns: &[ColumnSchema]) -> Result<()> {
         return Err(Error::invalid("A table needs at least one column"));
     }
     for ColumnSchema { name, .. } in columns {
-        if RESERVED_PREFIXES.iter().any(|prefix| name.to_ascii_uppercase().starts_with(prefix)) {
+        if is_reserved(name) {
             return Err(Error::invalid(format!(
                 "Invalid field name \"{name}\". Field names are not allowed to start with the (case-insensitive) prefixes {}",
                 RESERVED_PREFIXES.join(", ")

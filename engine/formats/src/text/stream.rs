@@ -34,6 +34,12 @@ impl Encoding {
 const BYTE_ORDER_MARKS: [(&[u8], Encoding); 3] =
     [(b"\xef\xbb\xbf", Encoding::Utf8), (b"\xff\xfe", Encoding::Utf16Le), (b"\xfe\xff", Encoding::Utf16Be)];
 
+/// As browsers read ISO-8859-1: its unused control codes are the characters that Windows, and so Excel, puts there.
+fn from_latin1(byte: u8) -> char {
+    const WINDOWS: &str = "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8d}Ž\u{8f}\u{90}‘’“”•–—˜™š›œ\u{9d}žŸ";
+    (0x80..0xa0).contains(&byte).then(|| WINDOWS.chars().nth(usize::from(byte - 0x80))).flatten().unwrap_or(byte.into())
+}
+
 /// The source's bytes, unzipped if need be.
 struct Pieces {
     source: Rc<dyn Source>,
@@ -148,7 +154,9 @@ impl TextStream {
         }
         match self.encoding {
             Encoding::Utf8 => self.text.extend_from_slice(piece),
-            Encoding::Latin1 => self.text.extend(piece.iter().map(|byte| *byte as char).collect::<String>().bytes()),
+            Encoding::Latin1 => {
+                self.text.extend(piece.iter().map(|byte| from_latin1(*byte)).collect::<String>().bytes())
+            }
             Encoding::Utf16Le => self.append_utf16(piece, u16::from_le_bytes)?,
             Encoding::Utf16Be => self.append_utf16(piece, u16::from_be_bytes)?,
         }

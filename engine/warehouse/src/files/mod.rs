@@ -47,7 +47,7 @@ impl File {
 
     /// Says which file an error is about.
     pub fn blame(&self, error: Error) -> Error {
-        let message = format!("{error} File: {}", self.uri);
+        let message = format!("{}. File: {}", error.message().trim_end_matches('.'), self.uri);
         if error.reason() == Reason::Invalid { error.with_message(message) } else { error }
     }
 }
