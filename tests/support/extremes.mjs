@@ -96,6 +96,11 @@ export const LARGE = {
     `CREATE TEMP TABLE t AS SELECT ${COLUMNS} FROM one; SELECT c999 FROM (SELECT DISTINCT * FROM t)`,
     1000,
   ],
+  "1,000 columns by name": [
+    `CREATE TEMP TABLE t AS SELECT ${COLUMNS} FROM one;
+     SELECT SUM(C999) FROM t JOIN t u USING (${list(1000, (at) => `c${at}`)}) WHERE ${list(1000, (at) => `t.C${at} > ${at}`, " AND ")}`,
+    1000,
+  ],
   "12 MB through each encoding": [
     `SELECT LOGICAL_AND(b = FROM_HEX(TO_HEX(b)) AND b = FROM_BASE64(TO_BASE64(b)) AND b = FROM_BASE32(TO_BASE32(b)))
      FROM (SELECT STRING_AGG(REPEAT(CAST(FORMAT('%03d', x) AS BYTES), 333333)) AS b FROM ${numbers(12)})`,

@@ -2,25 +2,27 @@
 
 use crate::scope::Item;
 use hashbrown::HashMap;
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::ops::{Deref, DerefMut};
 use tabquery_columns::{Result, fail};
 use tabquery_syntax::ast::Ident;
 
-/// A shorter list is searched from end to end.
-const LEAST_INDEXED: usize = 64;
+/// An index costs about as much as this many searches from end to end.
+const SEARCHES_BEFORE_INDEX: usize = 32;
 
 #[derive(Default)]
 pub(crate) struct Items {
     list: Vec<Item>,
-    /// The positions of each name in lower case. Made by the first search, and dropped by any change.
+    /// Since the last change.
+    searches: Cell<usize>,
+    /// The positions of each name in lower case. Any change drops it.
     index: OnceCell<HashMap<String, Vec<usize>>>,
 }
 
 impl Items {
     /// The position of the only item called `name`.
     pub fn position_of(&self, name: &Ident) -> Result<Option<usize>> {
-        let found: Vec<usize> = if self.len() < LEAST_INDEXED {
+        let found: Vec<usize> = if self.searches.replace(self.searches.get() + 1) < SEARCHES_BEFORE_INDEX {
             (0..self.len()).filter(|at| self[*at].is(&name.name)).collect()
         } else {
             let index = self.index.get_or_init(|| {
@@ -39,7 +41,7 @@ impl Items {
 
 impl From<Vec<Item>> for Items {
     fn from(list: Vec<Item>) -> Items {
-        Items { list, index: OnceCell::new() }
+        Items { list, ..Items::default() }
     }
 }
 
@@ -59,7 +61,7 @@ impl Deref for Items {
 
 impl DerefMut for Items {
     fn deref_mut(&mut self) -> &mut Vec<Item> {
-        self.index.take();
+        (self.searches, self.index) = Default::default();
         &mut self.list
     }
 }

@@ -16,6 +16,8 @@ use tabquery_storage::Rows;
 
 /// Rows filtered at a time: enough that even a strict filter leaves a batch worth passing on.
 const SPAN_ROWS: usize = 8 * BATCH_ROWS;
+/// The test of each column goes through all the filters.
+const MOST_BOUNDED_COLUMNS: usize = 32;
 
 pub(crate) fn build(site: Site, scan: &Scan, wanted: &[Column], mut pushed: Vec<Pushed>) -> Result<Stream> {
     if let Source::External(source) = &scan.source {
@@ -28,7 +30,7 @@ pub(crate) fn build(site: Site, scan: &Scan, wanted: &[Column], mut pushed: Vec<
     let mut sieve = Sieve::new(site, &scan.filters, pushed, &layout)?;
     let mut bounds: Vec<(usize, RangeTest)> = Vec::new();
     let filtered = crate::build::layout_of(&[], &scan.filters);
-    for (column, at) in filtered.iter().zip(positions(&filtered, &layout)?) {
+    for (column, at) in filtered.iter().zip(positions(&filtered, &layout)?).take(MOST_BOUNDED_COLUMNS) {
         bounds.extend(
             Some((at, RangeTest::new(&scan.filters, column, &context.environment)))
                 .filter(|(_, test)| test.is_useful()),

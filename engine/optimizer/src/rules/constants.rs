@@ -4,6 +4,8 @@ use tabquery_expressions::{Expr, ExprKind, evaluate_constant};
 use tabquery_functions::Environment;
 
 const MAX_INLINED_NODES: usize = 100;
+/// Each is looked for in every other branch of an OR.
+const MAX_FACTORS: usize = 32;
 
 pub const FOLD_CONSTANTS: Rule = Rule {
     name: "fold_constants",
@@ -107,7 +109,7 @@ fn factored(expr: &Expr) -> Option<Expr> {
     let is_common = |term: &&Expr| {
         others.iter().all(|branch| terms(branch).contains(term)) && !term.is_volatile() && !term.can_fail()
     };
-    let mut common: Vec<Expr> = terms(first).iter().filter(is_common).cloned().collect();
+    let mut common: Vec<Expr> = terms(first).iter().take(MAX_FACTORS).filter(is_common).cloned().collect();
     common.first()?;
     let rest = |branch: &Expr| Expr::and(terms(branch).iter().filter(|term| !common.contains(term)).cloned().collect());
     let alternatives = Expr::or(expr.args.iter().map(rest).collect());
