@@ -173,7 +173,7 @@ export class Connection {
   async #answer(need: Need, call: Pending): Promise<Bytes> {
     switch (need.kind) {
       case "input":
-        return (await call.input?.read(need.start, need.length, need.isLastUse)) ?? NO_BYTES;
+        return (await call.input?.read(need)) ?? NO_BYTES;
       case "inputSize":
         return encodeJson((await call.input?.size()) ?? 0);
       case "sandbox":

@@ -3,34 +3,35 @@
 import { invalid } from "./error.js";
 import type { Source } from "./options.js";
 import { toJson } from "./parameters.js";
-import { type Bytes, NO_BYTES } from "./protocol.js";
+import { type Bytes, type InputNeed, NO_BYTES } from "./protocol.js";
 
 const OBJECTS_PER_PIECE = 2000;
 
 export interface Input {
   /** The size, if it is known without reading to the end. */
   readonly knownSize?: number;
-  /** Fewer bytes than asked for come only at the end. `isLastUse` promises that no earlier byte is asked for again. */
-  read(start: number, length: number, isLastUse: boolean): Promise<Bytes>;
+  /** Fewer bytes than asked for come only at the end. */
+  read(need: InputNeed): Promise<Bytes>;
   size(): Promise<number>;
   close(): void;
 }
 
 const bytesOf = async (blob: Blob): Promise<Bytes> => new Uint8Array(await blob.arrayBuffer());
 
-type Slicer = (start: number, end: number) => Promise<Bytes>;
+/** `spare` may be filled and given back. */
+type Slicer = (start: number, end: number, spare?: Bytes) => Promise<Bytes>;
 
 function sized(size: number, slice: Slicer, close: () => void = () => {}): Input {
   let ahead: { start: number; length: number; bytes: Promise<Bytes> } | undefined;
   return {
     knownSize: size,
     size: async () => size,
-    async read(start, length) {
+    async read({ start, length, spare }) {
       const isAhead = ahead?.start === start && ahead.length === length;
       const bytes = await (ahead && isAhead ? ahead.bytes : slice(start, start + length));
       // The next piece is read while the engine works on this one.
       const next = start + length;
-      ahead = { start: next, length, bytes: Promise.resolve().then(() => slice(next, next + length)) };
+      ahead = { start: next, length, bytes: Promise.resolve().then(() => slice(next, next + length, spare)) };
       ahead.bytes.catch(() => {});
       return bytes;
     },
@@ -41,44 +42,63 @@ function sized(size: number, slice: Slicer, close: () => void = () => {}): Input
   };
 }
 
-/** Reads a Blob from `start` on, in pieces of any size. */
-function cursorAt(blob: Blob, start: number): { take(length: number): Promise<Bytes>; close(): void } {
-  const reader = blob.slice(start).stream().getReader();
-  let rest = NO_BYTES;
+const roomFor = (length: number, spare?: Bytes): Bytes => (spare?.length === length ? spare : new Uint8Array(length));
+
+function fromBytes(source: Uint8Array): Input {
+  return sized(source.length, async (start, end, spare) => {
+    const part = source.subarray(start, end);
+    const piece = roomFor(part.length, spare);
+    piece.set(part);
+    return piece;
+  });
+}
+
+interface Cursor {
+  fill(piece: Bytes): Promise<Bytes>;
+  close(): void;
+}
+
+/** Reads a Blob from `start` on, straight into the caller's buffers. Safari's streams cannot do that. */
+function cursorAt(blob: Blob, start: number): Cursor | undefined {
+  let reader: ReadableStreamBYOBReader;
+  try {
+    reader = blob.slice(start).stream().getReader({ mode: "byob" });
+  } catch {
+    return undefined;
+  }
   let latest = Promise.resolve(NO_BYTES);
   async function fill(piece: Bytes): Promise<Bytes> {
-    for (let filled = 0; filled < piece.length; ) {
-      if (rest.length === 0) rest = (await reader.read()).value ?? NO_BYTES;
-      if (rest.length === 0) return piece.slice(0, filled);
-      const part = rest.subarray(0, piece.length - filled);
-      piece.set(part, filled);
-      [rest, filled] = [rest.subarray(part.length), filled + part.length];
+    const { length } = piece;
+    // Each read takes the buffer away, and gives it back as a new object.
+    let [buffer, filled] = [piece.buffer, 0];
+    while (filled < length) {
+      const { value } = await reader.read(new Uint8Array(buffer, filled));
+      if (!value?.length) throw invalid("The file ended before its stated size");
+      [buffer, filled] = [value.buffer, filled + value.length];
     }
-    return piece;
+    return new Uint8Array(buffer);
   }
   return {
     close: () => void reader.cancel().catch(() => {}),
-    take(length) {
-      latest = latest.then(() => fill(new Uint8Array(length)));
+    fill(piece) {
+      latest = latest.then(() => fill(piece));
       return latest;
     },
   };
 }
 
-/** A browser streams a file three times as fast as it gives slices, so a run of reads in order moves to a stream. */
+/** A browser streams a file far faster than it gives slices, so a run of reads in order moves to a stream. */
 function fromBlob(blob: Blob): Input {
-  const RUN = 3;
+  const RUN = 2;
   let [position, inOrder] = [0, 0];
-  let cursor: ReturnType<typeof cursorAt> | undefined;
-  function slice(start: number, end: number): Promise<Bytes> {
+  let cursor: Cursor | undefined;
+  function slice(start: number, end: number, spare?: Bytes): Promise<Bytes> {
     [inOrder, position] = [start === position ? inOrder + 1 : 0, end];
-    if (inOrder < RUN || start >= blob.size) {
+    if (inOrder <= RUN || start >= blob.size) {
       cursor?.close();
-      cursor = undefined;
-      return bytesOf(blob.slice(start, end));
+      cursor = inOrder === RUN && start < blob.size ? cursorAt(blob, start) : undefined;
     }
-    cursor ??= cursorAt(blob, start);
-    return cursor.take(Math.min(end, blob.size) - start);
+    return cursor?.fill(roomFor(Math.min(end, blob.size) - start, spare)) ?? bytesOf(blob.slice(start, end));
   }
   return sized(blob.size, slice, () => cursor?.close());
 }
@@ -116,7 +136,7 @@ function streamed(next: () => Promise<Uint8Array | string | undefined>, close: (
       await receive(Infinity);
       return received;
     },
-    async read(start, length, isLastUse) {
+    async read({ start, length, isLastUse }) {
       await receive(start + length);
       const later = kept.filter((part) => part.start + part.blob.size > start);
       if (isLastUse) kept = later;
@@ -156,9 +176,7 @@ function fromObjects(objects: readonly object[]): Input {
 export function inputOf(source: Source | readonly object[]): Input {
   if (source instanceof Blob) return fromBlob(source);
   if (source instanceof ArrayBuffer) return inputOf(new Uint8Array(source));
-  // A Node Buffer's `slice` does not copy, and each piece is handed over to the worker for good.
-  if (source instanceof Uint8Array)
-    return sized(source.length, async (start, end) => new Uint8Array(source.subarray(start, end)));
+  if (source instanceof Uint8Array) return fromBytes(source);
   if (source instanceof ReadableStream) return fromStream(source);
   if (source instanceof Response) return fromResponse(source);
   if (Array.isArray(source)) return fromObjects(source);

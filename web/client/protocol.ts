@@ -5,9 +5,19 @@ import type { Failure } from "./error.js";
 
 export type Bytes = Uint8Array<ArrayBuffer>;
 
+export interface InputNeed {
+  kind: "input";
+  start: number;
+  length: number;
+  /** Promises that no earlier byte is asked for again. */
+  isLastUse: boolean;
+  /** An earlier piece, to be filled again: new memory costs more to touch than a file does to read. */
+  spare?: Bytes;
+}
+
 /** Something that only the host can do. The answer is a run of bytes, possibly empty. */
 export type Need =
-  | { kind: "input"; start: number; length: number; isLastUse: boolean }
+  | InputNeed
   | { kind: "inputSize" }
   | { kind: "sandbox" }
   | { kind: "manifest" }

@@ -5,7 +5,7 @@
 
 import { Engine, initSync, type Job } from "#bindings";
 import { type Failure, failureOf, STOPPED } from "./error.js";
-import type { Bytes, FromWorker, Need, ToWorker } from "./protocol.js";
+import type { Bytes, FromWorker, InputNeed, Need, ToWorker } from "./protocol.js";
 import { NO_BYTES } from "./protocol.js";
 import { Sandbox } from "./sandbox.js";
 import { unpack } from "./unpack.js";
@@ -25,6 +25,8 @@ interface Running {
   /** Where the last piece of input ended, and the next piece if it has been asked for. */
   inputEnd?: number;
   ahead?: { length: number; answer: Promise<Bytes | Failure> };
+  /** The engine has its own copy of this by the time that it needs another. */
+  lastPiece?: Bytes;
 }
 
 /** Returns the worker's message handler. `pause` must let waiting messages in. */
@@ -52,16 +54,13 @@ export function schedule(post: Post, pause: () => Promise<void>): (message: ToWo
   function ask(id: number, need: Need, state: Running): Promise<Bytes | Failure> {
     return new Promise((resolve) => {
       state.waiting.set(++ticket, resolve);
-      post({ kind: "need", id, ticket, need }, "bytes" in need ? [need.bytes.buffer] : []);
+      const given = "bytes" in need ? need.bytes : need.kind === "input" && need.spare;
+      post({ kind: "need", id, ticket, need }, given ? [given.buffer] : []);
     });
   }
 
   /** Input that is read in order is asked for one piece early, so that it travels while the engine works. */
-  async function askInput(
-    id: number,
-    need: Extract<Need, { kind: "input" }>,
-    state: Running,
-  ): Promise<Bytes | Failure> {
+  async function askInput(id: number, need: InputNeed, state: Running): Promise<Bytes | Failure> {
     const [isInOrder, ahead] = [need.start === state.inputEnd, state.ahead];
     [state.inputEnd, state.ahead] = [need.start + need.length, undefined];
     // A source takes one read at a time, so even an early piece that is of no use is waited for.
@@ -69,7 +68,8 @@ export function schedule(post: Post, pause: () => Promise<void>): (message: ToWo
     if (state.isCancelled) return NO_BYTES;
     const answer = early && isInOrder && ahead?.length === need.length ? early : await ask(id, need, state);
     if (isInOrder && answer instanceof Uint8Array && answer.length === need.length && !state.isCancelled) {
-      state.ahead = { length: need.length, answer: ask(id, { ...need, start: need.start + need.length }, state) };
+      const next = { ...need, start: need.start + need.length, spare: state.lastPiece };
+      [state.ahead, state.lastPiece] = [{ length: need.length, answer: ask(id, next, state) }, answer];
     }
     return answer;
   }
