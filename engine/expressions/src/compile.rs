@@ -1,5 +1,6 @@
 //! Turns an expression into steps that hold their kernels and know their columns by position.
 
+use crate::by_date::by_date;
 use crate::evaluate::{Op, Step};
 use crate::membership::ValueSet;
 use crate::per_entry::PerEntry;
@@ -29,7 +30,7 @@ impl<'a> Compiler<'a> {
             let body = Compiler::new(&[], self.environment).operation(expr)?;
             return step(Op::Once(None), vec![body]);
         }
-        if let Some(by_date) = formatted_by_date(expr) {
+        if let Some(by_date) = by_date(expr) {
             return step(Op::IfError, vec![self.compile(&by_date)?, self.operation(expr)?]);
         }
         let whole = if self.subject.is_none() { sole_subject(expr) } else { None };
@@ -121,21 +122,6 @@ fn is_costly(expr: &Expr, subject: &Expr) -> bool {
     let is_heavy =
         subject.ty == Type::Date || matches!(expr.ty, Type::String | Type::Bytes | Type::Date | Type::Interval);
     expr != subject && (is_named && is_heavy || expr.args.iter().any(|argument| is_costly(argument, subject)))
-}
-
-/// A timestamp formatted with nothing but its date, as the FORMAT_DATE of that date, of which there are far fewer.
-fn formatted_by_date(expr: &Expr) -> Option<Expr> {
-    let ("FORMAT_TIMESTAMP" | "FORMAT_DATETIME" | "FORMAT_DATE", [format, moment @ ..]) = expr.as_call()? else {
-        return None;
-    };
-    let mut elements = format.as_literal()?.as_bytes()?.split(|byte| *byte == b'%').skip(1);
-    let shows_date = |element: &[u8]| element.first().is_some_and(|letter| b"AaBbCDdeFGghjmQUuVWwYy".contains(letter));
-    // The original stays as the fallback, so nesting would double the expression at each level.
-    if !moment.iter().all(|argument| argument.size() < 16) || moment[0].ty == Type::Date || !elements.all(shows_date) {
-        return None;
-    }
-    let date = Expr::call("DATE", moment.to_vec()).ok().filter(|_| !expr.is_volatile())?;
-    Expr::call("FORMAT_DATE", vec![format.clone(), date]).ok()
 }
 
 /// The items of an IN, if all are literals that compare as they group.

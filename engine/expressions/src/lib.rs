@@ -3,6 +3,7 @@
 //! Invariant: a row's failure is a fault on the result, raised by whoever uses the value. Evaluation
 //! itself fails only when a resource runs out.
 
+mod by_date;
 mod compile;
 mod conditional;
 mod display;

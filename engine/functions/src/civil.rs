@@ -72,6 +72,7 @@ pub fn date_from_parts(year: i64, month: i64, day: i64) -> Option<i64> {
 }
 
 /// The time of day with these parts, if there is one.
+#[inline]
 pub fn time_from_parts(hour: i64, minute: i64, second: i64) -> Option<i64> {
     let is_valid = (0..24).contains(&hour) && (0..60).contains(&minute) && (0..60).contains(&second);
     is_valid.then(|| hour * HOUR + minute * MINUTE + second * SECOND)
@@ -83,6 +84,18 @@ pub fn days_in_month(year: i64, month: i64) -> i64 {
     let year = year.wrapping_add(SHIFT_YEARS) as u32;
     let is_leap = year & if year.is_multiple_of(25) { 15 } else { 3 } == 0;
     28 + i64::from((0x03bb_eecc | u32::from(is_leap) << 4) >> (2 * (month as u32 & 15)) & 3)
+}
+
+/// `micros.div_euclid(unit)` for a moment and a unit of a minute or more. Wasm has no SIMD for dividing integers, but
+/// without their common factors of two both fit a float, with room for the quotient's rounding.
+#[inline(always)]
+pub fn whole_units(micros: i64, unit: i64) -> i64 {
+    // Adding this leaves a whole number in the low bits.
+    const ROUNDER: f64 = (3u64 << 51) as f64;
+    let (twos, zero) = (unit.trailing_zeros(), ROUNDER.to_bits() as i64);
+    let dividend = f64::from_bits((micros >> twos).wrapping_add(zero) as u64) - ROUNDER;
+    let quotient = ((dividend + 0.5) * (1.0 / (unit >> twos) as f64)).floor();
+    ((quotient + ROUNDER).to_bits() as i64).wrapping_sub(zero)
 }
 
 /// The date and the time of day.
@@ -158,6 +171,18 @@ mod tests {
             assert_eq!(days_in_month(year, month), date.days_in_month().into());
             assert_eq!(weekday(days), date.weekday().to_sunday_zero_offset().into());
             assert_eq!(iso_week(days), (date.iso_week_date().year().into(), date.iso_week_date().week().into()));
+        }
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn whole_units_are_exact_at_their_edges(micros in MIN_MICROS - MICROS_PER_DAY..MAX_MICROS + MICROS_PER_DAY) {
+            for unit in [MINUTE, HOUR, MICROS_PER_DAY] {
+                let start = micros - micros.rem_euclid(unit);
+                for at in [micros, start - 1, start, start + 1] {
+                    assert_eq!(whole_units(at, unit), at.div_euclid(unit));
+                }
+            }
         }
     }
 }

@@ -48,7 +48,11 @@ impl Rounding {
 
     #[inline]
     fn divide_small(self, magnitude: u64, divisor: u64, is_negative: bool) -> u64 {
-        let (quotient, remainder) = (magnitude / divisor, magnitude % divisor);
+        let quotient = magnitude / divisor;
+        let remainder = magnitude - quotient * divisor;
+        if self == Rounding::HalfAwayFromZero {
+            return quotient + u64::from(remainder >= divisor - remainder);
+        }
         let to_half = remainder.cmp(&(divisor - remainder));
         quotient + u64::from(remainder != 0 && self.rounds_away(is_negative, quotient & 1 == 1, to_half))
     }
@@ -243,12 +247,10 @@ impl Decimal for i128 {
     }
 
     fn write(self, out: &mut Vec<u8>) {
-        let mut buffer = itoa::Buffer::new();
-        let digits = match small(self) {
-            Some(magnitude) => buffer.format(magnitude),
-            None => buffer.format(self.unsigned_abs()),
-        };
-        write_scaled(out, self < 0, digits.as_bytes(), 9);
+        match small(self) {
+            Some(magnitude) => text::write_decimal(out, self < 0, (magnitude / BILLION, magnitude % BILLION), 9),
+            None => write_scaled(out, self < 0, itoa::Buffer::new().format(self.unsigned_abs()).as_bytes(), 9),
+        }
     }
 
     #[inline]

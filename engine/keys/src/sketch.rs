@@ -31,6 +31,19 @@ impl Sketch {
         }
     }
 
+    /// Adds the hash of each value. Once every register is set few hashes can raise one, and the rest cost one test.
+    pub fn add_ints(&mut self, values: &[i64]) {
+        for values in values.chunks(8 * self.registers.len()) {
+            let (precision, least_rank) = (self.precision(), self.registers.iter().copied().min().unwrap_or(0));
+            let (mut hashes, mut count, bound) = (vec![0; values.len()], 0, u64::MAX >> least_rank.min(63));
+            for hash in values.iter().map(|value| crate::hash_int(*value)) {
+                hashes[count] = hash;
+                count += usize::from(hash << precision <= bound);
+            }
+            self.add_all(&hashes[..count]);
+        }
+    }
+
     /// Adds what `other` saw. The result has the lower of the two precisions.
     pub fn merge(&mut self, other: &Sketch) {
         if other.precision() < self.precision() {

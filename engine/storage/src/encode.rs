@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::rc::Rc;
 use tabquery_columns::{BATCH_ROWS, COPY_BLOCK, Data, Result, Type, Value, Vector, bits, float_of_rank, float_rank};
-use tabquery_keys::{KeyIndex, Sketch, first_rows, hash_int, hash_rows};
+use tabquery_keys::{KeyIndex, Sketch, first_rows, hash_rows};
 
 const SKETCH_PRECISION: u32 = 8;
 /// Longer strings are not kept as bounds.
@@ -55,12 +55,6 @@ fn encode_struct(ty: &Type, flat: &Vector, stats: &mut Stats) -> Result<Encoded>
     Ok(Encoded::Struct { nulls: flat.nulls().cloned(), fields })
 }
 
-fn sketch_of(hashes: &[u64]) -> Option<Sketch> {
-    let mut sketch = Sketch::new(SKETCH_PRECISION);
-    sketch.add_all(hashes);
-    Some(sketch)
-}
-
 fn encode_strings(ty: &Type, values: &Vector, stats: &mut Stats) -> Result<Encoded> {
     let flat = values.flatten();
     let present = flat.without_nulls();
@@ -79,7 +73,9 @@ fn encode_strings(ty: &Type, values: &Vector, stats: &mut Stats) -> Result<Encod
 /// The bounds and the sketch of a column of strings, from its dictionary, which has a value besides NULL.
 pub(crate) fn entry_stats(entries: &Vector) -> Stats {
     let present = entries.without_nulls();
-    let mut stats = Stats { sketch: sketch_of(&hash_rows(&present)), ..Stats::default() };
+    let mut sketch = Sketch::new(SKETCH_PRECISION);
+    sketch.add_all(&hash_rows(&present));
+    let mut stats = Stats { sketch: Some(sketch), ..Stats::default() };
     set_string_bounds(&present, &mut stats);
     stats
 }
@@ -140,20 +136,22 @@ fn pack(flat: &Vector, stats: &mut Stats) -> Option<Packed> {
     let span = max.abs_diff(base);
     let step = if matches!(meaning, Meaning::Float { .. }) { 1 } else { decimal_step(&integers, base, span) };
     let max_code = u32::try_from(span / step).ok().filter(|code| *code < i32::MAX as u32);
-    stats.sketch =
-        sketch_of(&distinct_or_all(&integers, base, span).iter().map(|value| hash_int(*value)).collect::<Vec<_>>());
+    let mut sketch = Sketch::new(SKETCH_PRECISION);
+    sketch.add_ints(&distinct_or_all(&integers, base, span));
+    stats.sketch = Some(sketch);
     let Some(max_code) = max_code else {
         set_bounds(&present, stats);
         return None;
     };
     let offsets = integers.iter().map(|value| value.wrapping_sub(base) as u64);
+    let divisor = Divisor::new(step);
     let codes = match flat.nulls() {
         None if step == 1 => Codes::new(offsets.map(|offset| offset as u32), max_code),
-        nulls => {
-            let mut codes = vec![max_code + 1; flat.len()];
-            let rows = nulls.map_or_else(|| (0..flat.len() as u32).collect(), |nulls| bits::rows(nulls.inner()));
-            rows.iter().zip(offsets).for_each(|(row, offset)| codes[*row as usize] = (offset / step) as u32);
-            Codes::new(codes.into_iter(), max_code + u32::from(nulls.is_some()))
+        None => Codes::new(offsets.map(|offset| divisor.exactly(offset) as u32), max_code),
+        Some(nulls) => {
+            let (mut codes, rows) = (vec![max_code + 1; flat.len()], bits::rows(nulls.inner()));
+            rows.iter().zip(offsets).for_each(|(row, offset)| codes[*row as usize] = divisor.exactly(offset) as u32);
+            Codes::new(codes.into_iter(), max_code + 1)
         }
     };
     let packed = Packed { codes, base, step: step as i64, max_code, has_nulls: flat.nulls().is_some(), meaning };
@@ -192,16 +190,39 @@ fn set_bounds(present: &Vector, stats: &mut Stats) {
 
 /// The greatest power of ten that divides every distance from `base`, as with whole seconds or cents.
 fn decimal_step(integers: &[i64], base: i64, span: u64) -> u64 {
-    let mut step = if span > 0xFF { 1_000_000_000 } else { 1 };
-    for value in integers {
-        while step > 1 && !(value.wrapping_sub(base) as u64).is_multiple_of(step) {
-            step /= 10;
-        }
-        if step == 1 {
-            break;
-        }
+    let divides_all = |step: &u64| {
+        let divisor = Divisor::new(*step);
+        integers.iter().all(|value| divisor.divides(value.wrapping_sub(base) as u64))
+    };
+    let mut steps =
+        (1..=9).rev().map(|zeros| 10u64.pow(zeros)).filter(|step| span > 0xFF && span.is_multiple_of(*step));
+    steps.find(divides_all).unwrap_or(1)
+}
+
+/// Divides its multiples with one multiplication, by the inverse of its odd part modulo 2^64.
+struct Divisor {
+    twos: u32,
+    inverse: u64,
+    most_quotient: u64,
+}
+
+impl Divisor {
+    fn new(divisor: u64) -> Divisor {
+        let (twos, odd) = (divisor.trailing_zeros(), divisor >> divisor.trailing_zeros());
+        // Each of Newton's steps doubles the number of bits that are right.
+        let inverse = (0..5).fold(odd, |near, _| near.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(near))));
+        Divisor { twos, inverse, most_quotient: u64::MAX / divisor }
     }
-    step
+
+    #[inline]
+    fn exactly(&self, multiple: u64) -> u64 {
+        multiple.wrapping_mul(self.inverse).rotate_right(self.twos)
+    }
+
+    #[inline]
+    fn divides(&self, value: u64) -> bool {
+        self.exactly(value) <= self.most_quotient
+    }
 }
 
 /// The floats as integers over the least power of ten that gives each one back bit for bit.

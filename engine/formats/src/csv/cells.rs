@@ -45,12 +45,14 @@ impl Cells for CsvCells<'_> {
 
     #[inline(always)]
     fn ranges(&self) -> impl ExactSizeIterator<Item = Option<Range<usize>>> {
+        let (starts, position, text) = (self.fields.starts(), self.position, self.window.text);
+        let quote = self.dialect.quote.filter(|_| self.fields.has_quotes);
         self.rows.iter().map(
             #[inline(always)]
-            |row| {
-                let mut field = self.fields.range(*row, self.position);
-                if let Some(quote) = self.dialect.quote
-                    && matches!(self.window.text[field.clone()], [first, .., last] if first == quote && last == quote)
+            move |row| {
+                let mut field = row.field(starts, position);
+                if let Some(quote) = quote
+                    && matches!(text[field.clone()], [first, .., last] if first == quote && last == quote)
                 {
                     field = field.start + 1..field.end - 1;
                 }

@@ -23,6 +23,18 @@ pub struct Row {
     pub count: u32,
 }
 
+impl Row {
+    /// `starts` are those of its [`Fields`].
+    #[inline(always)]
+    pub fn field(self, starts: &[u32], column: usize) -> Range<usize> {
+        let at = self.first as usize + column;
+        match starts.get(at..at + 2) {
+            Some(&[start, next]) if column < self.count as usize => start as usize..next as usize - 1,
+            _ => 0..0,
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Fields {
     /// Field `i` is `starts[i]..starts[i + 1] - 1`.
@@ -30,16 +42,17 @@ pub struct Fields {
     pub rows: Vec<Row>,
     /// The text ended inside quotes. Its last row is then left out.
     pub is_quote_open: bool,
+    pub has_quotes: bool,
 }
 
 impl Fields {
     #[inline(always)]
     pub fn range(&self, row: Row, column: usize) -> Range<usize> {
-        let at = row.first as usize + column;
-        match self.starts.get(at..at + 2) {
-            Some(&[start, next]) if column < row.count as usize => start as usize..next as usize - 1,
-            _ => 0..0,
-        }
+        row.field(&self.starts, column)
+    }
+
+    pub fn starts(&self) -> &[u32] {
+        &self.starts
     }
 
     pub fn start(&self, row: Row) -> usize {
@@ -56,6 +69,7 @@ impl Fields {
         self.starts.clear();
         self.rows.clear();
         self.starts.push(0);
+        self.has_quotes = false;
         let (blocks, rest) = text.as_chunks::<BLOCK>();
         let last_block = padded(rest);
 
@@ -70,6 +84,7 @@ impl Fields {
             let mut quotes = dialect.quote.map_or(0, |quote| mask(&lanes, |lane| equal(lane, quote)) & present);
 
             while quotes | inside != 0 {
+                self.has_quotes = true;
                 let quoted = running_xor(quotes) ^ inside;
                 // A quote opens only at a field's start, or as the second of a doubled pair. Elsewhere, as in
                 // `5" nail`, it is an ordinary character.

@@ -1,13 +1,10 @@
-//! The usual spelling of a number, read sixteen bytes at once. Lengths vary from row to row, so a loop over the
+//! The usual spelling of a number, read eight bytes at once. Lengths vary from row to row, so a loop over the
 //! digits would spend most of its time on mispredicted branches.
 
 use std::ops::Range;
 use tabquery_functions::text::{POWERS_OF_TEN, parse_float};
-use wide::u8x16;
 
 const WIDTH: usize = 16;
-/// Sixteen bytes from position `n` on have their last `n` set.
-const LAST_BYTES: [[u8; WIDTH]; 2] = [[0; WIDTH], [0xff; WIDTH]];
 
 /// `units` divided by ten to the power of `scale`.
 pub struct Plain {
@@ -15,15 +12,10 @@ pub struct Plain {
     pub scale: usize,
 }
 
-#[inline(always)]
-fn last_bytes(count: usize) -> Option<u8x16> {
-    LAST_BYTES.as_flattened().get(count..)?.first_chunk().map(|mask| u8x16::from(*mask))
-}
-
 /// Eight digits, the first in the lowest byte.
 #[inline(always)]
-fn value_of(digits: [u8; 8]) -> i64 {
-    let twos = u64::from_le_bytes(digits).wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
+fn value_of(digits: u64) -> i64 {
+    let twos = digits.wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
     let fours = twos.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
     (fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i64
 }
@@ -32,29 +24,49 @@ fn value_of(digits: [u8; 8]) -> i64 {
 /// marks a code, such as 00501, and is refused.
 #[inline(always)]
 pub fn plain(text: &[u8], field: Range<usize>, separator: Option<u8>) -> Option<Plain> {
-    let window: &[u8; WIDTH + 1] = text.get(field.end.checked_sub(WIDTH + 1)?..)?.first_chunk()?;
+    let window: &[u8; WIDTH] = text.get(field.end.checked_sub(WIDTH)?..)?.first_chunk()?;
     let is_negative = *text.get(field.start)? == b'-';
-    let length = field.len().checked_sub(usize::from(is_negative)).filter(|length| (1..=WIDTH).contains(length))?;
-    let load = |bytes: &[u8]| bytes.first_chunk().map(|bytes| u8x16::from(*bytes) - u8x16::splat(b'0'));
-    let (mut digits, mut kept) = (load(&window[1..])?, last_bytes(length)?);
-    let others = !digits.min(u8x16::splat(9)).simd_eq(digits).to_bitmask() & kept.to_bitmask();
-    let (first, mut scale) = (WIDTH - length, 0);
-    if others != 0 {
-        let at = others.trailing_zeros() as usize;
-        let is_point = (others.count_ones() == 1) & (at > first) & (at < WIDTH - 1);
-        (is_point && Some(window[at + 1]) == separator).then_some(())?;
-        // The digits before the separator move up into its place.
-        scale = WIDTH - 1 - at;
-        let fraction = last_bytes(scale)?;
-        (digits, kept) = (digits & fraction | load(window)? & !fraction, last_bytes(length - 1)?);
+    let length = (field.end - field.start)
+        .checked_sub(usize::from(is_negative))
+        .filter(|length| (1..=WIDTH).contains(length))?;
+    let (high, low) = (window.first_chunk()?, window.last_chunk()?);
+    let Digits { value: mut magnitude, count, mut scale } = digits_of(low, length.min(8), separator)?;
+    let mut all = count;
+    if length > 8 {
+        let more = digits_of(high, length - 8, separator.filter(|_| scale.is_none()))?;
+        magnitude += more.value * POWERS_OF_TEN[count] as i64;
+        (all, scale) = (count + more.count, more.scale.map(|places| places + 8).or(scale));
     }
-    let whole_digits = length - scale - usize::from(scale > 0);
-    let digits = (digits & kept).to_array();
-    let magnitude = value_of(*digits.first_chunk()?) * 100_000_000 + value_of(*digits.last_chunk()?);
-    let is_code = (window[first + 1] == b'0') & (whole_digits > 1);
+    let (has_fraction, scale) = (scale != Some(0), scale.unwrap_or(0));
+    let is_code = (window[WIDTH - length] == b'0') & (all - scale > 1);
     // Minus zero is left to the general reader, as a float keeps its sign.
-    (!is_code & !(is_negative & (magnitude == 0)))
+    (has_fraction & (all > scale) & !is_code & !(is_negative & (magnitude == 0)))
         .then_some(Plain { units: if is_negative { -magnitude } else { magnitude }, scale })
+}
+
+struct Digits {
+    value: i64,
+    count: usize,
+    /// How many follow the separator, if there is one.
+    scale: Option<usize>,
+}
+
+/// The last `length` of `bytes`, which are digits but for one `separator` at most.
+#[inline(always)]
+fn digits_of(bytes: &[u8; 8], length: usize, separator: Option<u8>) -> Option<Digits> {
+    const EACH: u64 = u64::from_le_bytes([1; 8]);
+    let digits = (u64::from_le_bytes(*bytes) ^ (EACH * u64::from(b'0'))) & u64::MAX << (64 - 8 * length);
+    // The lowest bit of each byte that is above 9.
+    let others = (digits | digits.wrapping_add(EACH * 0x76)) >> 7 & EACH;
+    let Some(separator) = separator else {
+        return (others == 0).then(|| Digits { value: value_of(digits), count: length, scale: None });
+    };
+    let (point, before) = (others.wrapping_mul(0xff), others.saturating_sub(1));
+    let is_sound = (others & before == 0) & (digits & point == others.wrapping_mul(u64::from(separator ^ b'0')));
+    // The digits before the separator move up into its place.
+    let value = value_of(digits & !(point | before) | (digits & before) << 8);
+    let scale = (others != 0).then_some(others.leading_zeros() as usize / 8);
+    is_sound.then_some(Digits { value, count: length - usize::from(others != 0), scale })
 }
 
 impl Plain {
@@ -65,29 +77,30 @@ impl Plain {
             .then(|| self.units as f64 / POWERS_OF_TEN[self.scale] as i64 as f64)
     }
 
+    /// [`Self::to_numeric`] where that takes no 128-bit product.
     #[inline(always)]
+    pub fn to_small_numeric(&self) -> Option<i128> {
+        (self.units.unsigned_abs() < 1 << 33).then_some(self.units.wrapping_mul(self.numeric_unit()?).into())
+    }
+
     pub fn to_numeric(&self) -> Option<i128> {
-        let unit = POWERS_OF_TEN[9usize.checked_sub(self.scale)?] as i64;
-        Some(if self.units.unsigned_abs() < 1 << 33 {
-            (self.units * unit).into()
-        } else {
-            i128::from(self.units) * i128::from(unit)
-        })
+        Some(i128::from(self.units) * i128::from(self.numeric_unit()?))
+    }
+
+    #[inline(always)]
+    fn numeric_unit(&self) -> Option<i64> {
+        Some(POWERS_OF_TEN[9usize.checked_sub(self.scale)?] as i64)
     }
 }
 
 /// A double as programs print it: up to seventeen digits, with a point among the first nine.
 pub fn printed_float(text: &[u8]) -> Option<f64> {
-    let (whole, rest) = match text.strip_prefix(b"-").unwrap_or(text) {
-        [b'0', b'.', fraction @ ..] if fraction.len() <= 17 => (&b"0"[..], fraction),
-        digits @ [b'1'..=b'9', ..] if digits.len() <= 18 => {
-            let point = digits.iter().take(10).position(|byte| *byte == b'.')?;
-            (&digits[..point], &digits[point + 1..])
-        }
-        _ => return None,
+    let is_printed = match text.strip_prefix(b"-").unwrap_or(text) {
+        [b'0', b'.', fraction @ ..] => fraction.len() <= 17,
+        digits @ [b'1'..=b'9', ..] => digits.len() <= 18 && digits.iter().take(10).any(|byte| *byte == b'.'),
+        _ => false,
     };
-    let is_digits = |part: &[u8]| part.iter().fold(true, |all, byte| all & byte.is_ascii_digit());
-    (is_digits(whole) && is_digits(rest)).then(|| parse_float(text))?
+    is_printed.then(|| parse_float(text))?.filter(|value| value.is_finite())
 }
 
 #[cfg(test)]

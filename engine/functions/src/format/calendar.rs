@@ -122,7 +122,12 @@ struct Moment {
 }
 
 impl Moment {
-    #[inline]
+    #[inline(never)]
+    fn number_of_name(&self, field: Field) -> i64 {
+        self.get(field, 0)
+    }
+
+    #[inline(always)]
     fn get(&self, field: Field, width: usize) -> i64 {
         let Moment { days, date: (year, month, day), time: (hour, minute, second, _), .. } = *self;
         match field {
@@ -171,7 +176,8 @@ impl Template {
                     }
                 }
                 Element::Name { field, names, width, case } => {
-                    let name = names[(moment.get(field, 0) - i64::from(field == Field::Month)) as usize].as_bytes();
+                    let name =
+                        names[(moment.number_of_name(field) - i64::from(field == Field::Month)) as usize].as_bytes();
                     (0..width.unwrap_or(name.len())).for_each(|at| out.push(name.get(at).copied().unwrap_or(b' ')));
                     match case {
                         Case::Upper => out[start..].make_ascii_uppercase(),

@@ -213,8 +213,11 @@ pub fn multiply(call: &Call) -> Result<Vector> {
 }
 
 pub fn divide(call: &Call) -> Result<Vector> {
-    let is_float = *call.result == Type::Float64;
-    let unchecked = if is_float { divide_floats(call) } else { None };
+    let unchecked = match call.result {
+        Type::Float64 => divide_floats(call),
+        Type::Numeric => call.zip_checked(|left: i128, right: i128| doubted(left.divided_by(right))),
+        _ => None,
+    };
     let (numeric, big) = (i128::divided_by, i256::divided_by);
     Operator { symbol: "/", int: i64::checked_div, float: |a, b| a / b, numeric, big }.finish(call, unchecked)
 }

@@ -110,11 +110,14 @@ fn to_string(call: &Call) -> Result<Vector> {
         }),
         Type::Float64 => call.write(|row, out| text::write_float(out, row.float(0))),
         Type::Numeric => call.write(|row, out| row.native::<i128>(0).write(out)),
+        Type::Timestamp => {
+            let mut zone = None;
+            call.texts(|row, out| row.kept_zone(&mut zone, 1).map(|zone| text::write_timestamp(out, row.int(0), zone)))
+        }
         ty => {
-            let (mut zone, is_int) = (None, ty.is_integer_backed());
+            let mut zone = None;
             call.texts(|row, out| {
-                let value = if is_int { Value::Int(row.int(0)) } else { row.value(0) };
-                row.kept_zone(&mut zone, 1).map(|zone| text::write_value(out, ty, &value, zone))
+                row.kept_zone(&mut zone, 1).map(|zone| text::write_value(out, ty, &row.value(0), zone))
             })
         }
     }
@@ -142,7 +145,7 @@ fn cast_number(call: &Call) -> Result<Vector> {
         (Int64, Numeric) => call.map(i128::from_int),
         (Int64, _) => call.map(i256::from_int),
         (Float64, Int64) => call.map_or_fail(float_to_int, out_of_range),
-        (Float64, Numeric) => checked(call, i128::from_float),
+        (Float64, Numeric) => call.map_or_fail(i128::from_float, out_of_range),
         (Float64, _) => checked(call, i256::from_float),
         (Numeric, Int64) => checked(call, i128::to_int),
         (Numeric, Float64) => call.map(i128::to_float),
@@ -176,10 +179,13 @@ fn cast_temporal(call: &Call) -> Result<Vector> {
         let shift = if *to == Type::Timestamp { -offset } else { offset };
         let moved = |value: i64, finish: fn(i64) -> i64| {
             let micros = value.wrapping_mul(scale).wrapping_add(shift);
-            (finish(micros), -i64::from(!civil::is_moment(micros)))
+            (finish(micros), micros.wrapping_sub(civil::MIN_MICROS) | civil::MAX_MICROS.wrapping_sub(micros))
         };
         match to {
-            Type::Date => call.map_checked(|value| moved(value, |micros| civil::split(micros).0)),
+            Type::Date if (scale, shift) == (1, 0) => {
+                call.map_checked(|micros| (civil::whole_units(micros, MICROS_PER_DAY), 0))
+            }
+            Type::Date => call.map_checked(|value| moved(value, |micros| civil::whole_units(micros, MICROS_PER_DAY))),
             Type::Time => call.map_checked(|value| moved(value, |micros| civil::split(micros).1)),
             _ => call.map_checked(|value| moved(value, |micros| micros)),
         }

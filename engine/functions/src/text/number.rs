@@ -55,9 +55,9 @@ fn parse_unusual_int(text: &[u8]) -> Option<i64> {
 /// Also reads `inf`, `infinity` and `nan`, in any letter case.
 #[inline]
 pub fn parse_float(text: &[u8]) -> Option<f64> {
-    match plain_decimal(text) {
+    match Some(text).filter(|text| text.len() <= 15).and_then(plain_decimal) {
         // Both operands are exact, so the quotient is the nearest float.
-        Some((is_negative, digits, places)) if digits < 1 << 53 => {
+        Some((is_negative, digits, places)) => {
             let magnitude = digits as i64 as f64 / POWERS_OF_TEN[places] as i64 as f64;
             Some(if is_negative { -magnitude } else { magnitude })
         }
@@ -84,7 +84,7 @@ pub fn write_int(out: &mut Vec<u8>, value: i64) {
 }
 
 /// From `width` to eight digits, worked out side by side in one word and written without a call.
-#[inline]
+#[inline(always)]
 fn write_digits(out: &mut Vec<u8>, value: u32, width: usize) {
     let fours = u64::from(value / 10_000) | u64::from(value % 10_000) << 32;
     let hundreds = (fours * 10_486) >> 20 & 0x7f_0000_007f;
@@ -97,21 +97,35 @@ fn write_digits(out: &mut Vec<u8>, value: u32, width: usize) {
     out.truncate(end);
 }
 
-/// Writes a number that is not negative, with zeros in front to fill `width`.
-#[inline]
+/// Writes a number, with zeros in front to fill `width` unless it is negative.
+#[inline(always)]
 pub fn write_padded(out: &mut Vec<u8>, value: i64, width: usize) {
     match value {
         0..100 if width == 2 => out.extend_from_slice(&[b'0' + value as u8 / 10, b'0' + value as u8 % 10]),
-        0..100_000_000 if width <= 8 => write_digits(out, value as u32, width),
         _ => write_any_padded(out, value, width),
     }
 }
 
 fn write_any_padded(out: &mut Vec<u8>, value: i64, width: usize) {
-    let mut buffer = itoa::Buffer::new();
-    let digits = buffer.format(value);
-    out.resize(out.len() + width.saturating_sub(digits.len()), b'0');
-    out.extend_from_slice(digits.as_bytes());
+    if value < 0 {
+        return write_int(out, value);
+    } else if value < 100_000_000 && width <= 8 {
+        return write_digits(out, value as u32, width);
+    }
+    let (high, low) = (value / 100_000_000, value % 100_000_000);
+    write_any_padded(out, high, width.saturating_sub(8));
+    write_digits(out, low as u32, 8);
+}
+
+/// Writes a whole part and a fraction of `places` digits, less its last zeros.
+pub fn write_decimal(out: &mut Vec<u8>, is_negative: bool, (whole, fraction): (u64, u64), places: usize) {
+    out.extend(is_negative.then_some(b'-'));
+    write_padded(out, whole as i64, 1);
+    if fraction != 0 {
+        out.push(b'.');
+        write_padded(out, fraction as i64, places);
+        out.truncate(out.iter().rposition(|digit| *digit != b'0').map_or(0, |last| last + 1));
+    }
 }
 
 /// The significant digits of a finite float, which is `d.ddd * 10^exponent`.
@@ -175,10 +189,36 @@ impl Digits {
     }
 }
 
+/// The digits that [`write_float`] gives a magnitude from 0.001 to 10^15, and how many of them follow the point.
+fn everyday_digits(magnitude: f64) -> Option<(u64, usize)> {
+    if !(1e-3..1e15).contains(&magnitude) {
+        return None;
+    }
+    let exponent = match (magnitude as i64).checked_ilog10() {
+        Some(exponent) => exponent as i32,
+        None => -1 - i32::from(magnitude < 0.1) - i32::from(magnitude < 0.01),
+    };
+    let places = (14 - exponent) as usize;
+    // The power and the rounded product are exact, so the quotient is what their text would read as.
+    let power = POWERS_OF_TEN[places] as i64 as f64;
+    let units = (magnitude * power).round_ties_even();
+    if units / power == magnitude {
+        return Some((units as i64 as u64, places));
+    }
+    let (mantissa, twos, _) = num_traits::Float::integer_decode(magnitude);
+    let (scaled, shift) = (u128::from(mantissa) * u128::from(POWERS_OF_TEN[places + 2]), twos.unsigned_abs());
+    let half_to_even = (1 << (shift - 1)) - 1 + (scaled >> shift & 1);
+    Some((((scaled + half_to_even) >> shift) as u64, places + 2))
+}
+
 /// Writes 15 significant digits if they read back as `value`, and otherwise 17.
 pub fn write_float(out: &mut Vec<u8>, value: f64) {
     if !value.is_finite() {
         return out.extend_from_slice(if value.is_nan() { b"nan" } else { &b"-inf"[usize::from(value > 0.0)..] });
+    }
+    if let Some((units, places)) = everyday_digits(value.abs()) {
+        let whole = units / POWERS_OF_TEN[places];
+        return write_decimal(out, value < 0.0, (whole, units - whole * POWERS_OF_TEN[places]), places);
     }
     match Digits::shortest(value) {
         shortest if shortest.len == 17 => shortest.write(out, 17),
@@ -211,6 +251,16 @@ mod tests {
     }
 
     proptest::proptest! {
+        #[test]
+        fn everyday_floats_get_the_digits_of_printf(power in -3.0..15.0f64, places in 0..18, eighths in 1..1i64 << 52) {
+            let long = 10f64.powf(power);
+            for value in [long, (long * 10f64.powi(places)).ceil() / 10f64.powi(places), eighths as f64 / 8.0] {
+                let count = if format!("{value:.14e}").parse() == Ok(value) { 15 } else { 17 };
+                let expected = written(|out| Digits::exactly(value, count).write(out, count as i32));
+                assert_eq!(written(|out| write_float(out, value)), expected);
+            }
+        }
+
         #[test]
         fn floats_read_back(value in proptest::num::f64::ANY, cents in -1_000_000_000..1_000_000_000i64) {
             for value in [value, cents as f64 / 100.0] {

@@ -9,17 +9,34 @@ use tabquery_columns::MICROS_PER_DAY;
 /// Takes years 0 and 10000, in which a timestamp's local date can fall.
 #[inline]
 fn read_date(cursor: &mut Cursor) -> Option<i64> {
-    let [year, month, day] = match cursor.0.split_first_chunk() {
-        Some((&[high @ b'0'..=b'9', low @ b'0'..=b'9'], rest))
-            if let Some([year, month, day]) = three_pairs(rest, b'-') =>
-        {
-            cursor.0 = &rest[8..];
-            [i64::from(high - b'0') * 1000 + i64::from(low - b'0') * 100 + year, month, day]
-        }
-        _ => [cursor.number(4, 5)?, number_after(cursor, b'-')?, number_after(cursor, b'-')?],
-    };
+    if let Some((full, rest)) = cursor.0.split_first_chunk()
+        && let Some(days) = full_date(full)
+    {
+        cursor.0 = rest;
+        return Some(days);
+    }
+    checked_date(cursor.number(4, 5)?, number_after(cursor, b'-')?, number_after(cursor, b'-')?)
+}
+
+#[inline(always)]
+fn checked_date(year: i64, month: i64, day: i64) -> Option<i64> {
     let is_valid = year <= 10_000 && (1..=12).contains(&month) && day >= 1 && day <= civil::days_in_month(year, month);
     is_valid.then(|| civil::days_of(year, month, day))
+}
+
+/// Exactly `YYYY-MM-DD`, where the year may be 0. It makes no call, and so suits a hot loop.
+#[inline(always)]
+pub fn full_date(text: &[u8; 10]) -> Option<i64> {
+    let [high @ b'0'..=b'9', low @ b'0'..=b'9', rest @ ..] = text else { return None };
+    let [year, month, day] = three_pairs(rest, b'-')?;
+    checked_date(i64::from(high - b'0') * 1000 + i64::from(low - b'0') * 100 + year, month, day)
+}
+
+/// As [`full_date`], for `YYYY-MM-DD HH:MM:SS` with a space or a `T`.
+#[inline(always)]
+pub fn full_datetime(text: &[u8; 19]) -> Option<i64> {
+    let [hour, minute, second] = three_pairs(&text[11..], b':').filter(|_| matches!(text[10], b' ' | b'T'))?;
+    Some(full_date(text.first_chunk()?)? * MICROS_PER_DAY + civil::time_from_parts(hour, minute, second)?)
 }
 
 fn number_after(cursor: &mut Cursor, mark: u8) -> Option<i64> {
@@ -100,21 +117,23 @@ pub fn parse_timestamp(text: &[u8], zone: &Zone) -> Option<i64> {
 #[inline]
 pub fn write_date(out: &mut Vec<u8>, days: i64) {
     let (year, month, day) = civil::date_parts(days);
-    write_padded(out, year, 4);
-    for part in [month, day] {
-        out.push(b'-');
-        write_padded(out, part, 2);
-    }
+    write_padded(out, year / 100, 2);
+    write_pairs(out, [year % 100, month, day], b'-');
+}
+
+/// The opposite of [`three_pairs`].
+#[inline(always)]
+fn write_pairs(out: &mut Vec<u8>, [first, second, third]: [i64; 3], mark: u8) {
+    let pairs = (first | second << 24 | third << 48) as u64;
+    let tens = pairs.wrapping_mul(103) >> 10 & 0x000f_0000_0f00_000f;
+    let zeros = u64::from_le_bytes([b'0', b'0', mark, b'0', b'0', mark, b'0', b'0']);
+    out.extend_from_slice(&(tens | pairs.wrapping_sub(10 * tens) << 8 | zeros).to_le_bytes());
 }
 
 /// Writes no, three or six digits after the second.
 pub fn write_time(out: &mut Vec<u8>, micros: i64) {
     let (hour, minute, second, micros) = civil::time_parts(micros);
-    write_padded(out, hour, 2);
-    for part in [minute, second] {
-        out.push(b':');
-        write_padded(out, part, 2);
-    }
+    write_pairs(out, [hour, minute, second], b':');
     write_fraction(out, micros);
 }
 

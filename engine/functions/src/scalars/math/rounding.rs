@@ -73,6 +73,12 @@ pub const FUNCTIONS: &[Scalar] = &[
 
 fn round(call: &Call, rounding: Rounding) -> Result<Vector> {
     match (call.result, rounding) {
+        (Type::Numeric, Rounding::HalfAwayFromZero)
+            if let (2, Some(digits @ 0..=9)) = (call.args.len(), call.constant_int(1)) =>
+        {
+            let rounded = |value: i128| value.rounded(digits, Rounding::HalfAwayFromZero);
+            call.map_or_fail(rounded, |row| overflow(row, call.name))
+        }
         (Type::Numeric, _) => round_decimal::<i128>(call, rounding),
         (Type::BigNumeric, _) => round_decimal::<i256>(call, rounding),
         (_, Rounding::Ceiling) => call.map(f64::ceil),

@@ -108,7 +108,10 @@ fn local_times(call: &Call) -> Result<Vector> {
     match call.fixed_offset(2) {
         Some(0) => Ok(call.args[0].clone()),
         Some(offset) => call.map(|micros: i64| micros.wrapping_add(offset)),
-        None => call.rows(|row| Ok(row.zone(2)?.to_local(row.int(0)))),
+        None => {
+            let mut zone = None;
+            call.rows(|row| Ok(row.kept_zone(&mut zone, 2)?.to_local(row.int(0))))
+        }
     }
 }
 
@@ -122,11 +125,18 @@ fn extract(call: &Call) -> Result<Vector> {
         Part::Microsecond => call.map(|micros: i64| micros.rem_euclid(SECOND)),
         Part::Millisecond => call.map(|micros: i64| micros.rem_euclid(SECOND) / 1000),
         Part::Second => call.map(|micros: i64| micros.rem_euclid(MINUTE) / SECOND),
-        Part::Minute => call.map(|micros: i64| micros.rem_euclid(HOUR) / MINUTE),
-        Part::Hour => call.map(|micros: i64| micros.rem_euclid(MICROS_PER_DAY) / HOUR),
+        Part::Minute => call.map(|micros: i64| units_into(micros, MINUTE, HOUR)),
+        Part::Hour => call.map(|micros: i64| units_into(micros, HOUR, MICROS_PER_DAY)),
         part if call.types[0] == Type::Date => extract_from_date(call, part),
         part => extract_from_date(&Call { args: &[call.map(|micros| civil::split(micros).0)?], ..*call }, part),
     }
+}
+
+/// How many of `unit` have passed since the last whole `period`.
+#[inline(always)]
+fn units_into(micros: i64, unit: i64, period: i64) -> i64 {
+    let whole_periods = (civil::whole_units(micros, period) as i32).wrapping_mul((period / unit) as i32);
+    (civil::whole_units(micros, unit) as i32).wrapping_sub(whole_periods).into()
 }
 
 fn extract_from_date(call: &Call, part: Part) -> Result<Vector> {
@@ -193,6 +203,10 @@ fn truncate(call: &Call) -> Result<Vector> {
     match if *call.result == Type::Timestamp { call.fixed_offset(2) } else { Some(0) } {
         _ if *call.result == Type::Date => {
             call.map_or_fail(|days| Some(period_start(days, part)).filter(|days| civil::is_date(*days)), failure)
+        }
+        // No such unit starts before the first moment.
+        Some(0) if let Some(unit @ MINUTE..) = short_unit => {
+            call.map(|micros| civil::whole_units(micros, unit).wrapping_mul(unit))
         }
         Some(offset) => call.map_or_fail(|at: i64| valid(start(at.wrapping_add(offset)).wrapping_sub(offset)), failure),
         None => call.rows(|row| {
