@@ -7,7 +7,7 @@ use crate::top::Top;
 use crate::{Function, Groups};
 use std::collections::BTreeMap;
 use std::ops::Range;
-use tabquery_columns::job::Task;
+use tabquery_columns::job::{STRIDE, Task};
 use tabquery_columns::{BATCH_ROWS, Batch, Error, Result, Type, Vector, bits};
 use tabquery_keys::{Direction, Keep, KeySet, Ranking};
 
@@ -119,6 +119,9 @@ impl Aggregator {
         match &mut self.state {
             _ if arguments.rows == 0 => Ok(()),
             State::Streaming(accumulator) => {
+                if groups.count > 16 * STRIDE {
+                    accumulator.make_room(groups.count, task).await?;
+                }
                 accumulator.update(groups, &arguments.columns[..self.function.parameters().len()])
             }
             State::Collecting(ranking, _) => ranking.push(arguments, &groups.ids, groups.count, task).await,

@@ -1,7 +1,7 @@
 //! How a function is declared, and which clauses a call to it may have.
 
 use crate::fold::Accumulator;
-use crate::window::WindowCall;
+use crate::window::{Cursor, WindowCall};
 use std::fmt;
 use std::rc::Rc;
 use tabquery_columns::job::{BoxFuture, Task};
@@ -56,7 +56,7 @@ pub(crate) enum Body {
     /// The heaviest values.
     Top,
     /// Not an aggregate.
-    Window(for<'a> fn(&'a WindowCall<'a>) -> BoxFuture<'a, Result<Vector>>),
+    Window(for<'a> fn(&'a WindowCall<'a>) -> BoxFuture<'a, Result<Cursor<'a>>>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,6 +99,10 @@ impl Declaration {
 impl Function {
     pub fn name(&self) -> &'static str {
         self.declaration.names[0]
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.declaration.kind()
     }
 
     pub fn parameters(&self) -> &[Type] {

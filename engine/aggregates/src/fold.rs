@@ -2,6 +2,7 @@
 
 use crate::Groups;
 use std::ops::Range;
+use tabquery_columns::job::{BoxFuture, Task};
 use tabquery_columns::{Builder, Faults, NullBuffer, Result, Type, Value, Vector, bits, memory};
 
 pub(crate) trait Fold: 'static {
@@ -23,20 +24,24 @@ pub(crate) trait Fold: 'static {
 }
 
 /// Gives the result over each of the next frames of a window, of which neither starts nor ends ever decrease.
-pub(crate) type Slider<'a> = Box<dyn FnMut(&[Range<u32>]) -> Result<Vector> + 'a>;
+pub(crate) type Slider = Box<dyn FnMut(&[Range<u32>]) -> Result<Vector>>;
 
 /// A streaming aggregate with its state type hidden.
 pub(crate) trait Accumulator {
     fn update(&mut self, groups: &Groups, args: &[Vector]) -> Result<()>;
+    /// Grows to hold `count` groups, with pauses, before an update has to.
+    fn make_room<'a>(&'a mut self, _count: usize, _task: &'a Task) -> BoxFuture<'a, Result<()>> {
+        Box::pin(std::future::ready(Ok(())))
+    }
     /// The results of some groups. Called with ascending ranges, after the last update.
     fn finish(&mut self, groups: Range<usize>, ty: &Type) -> Result<Vector>;
     /// `None` if each frame has to be aggregated afresh.
-    fn slider<'a>(
-        &'a self,
-        _args: &'a [Vector],
+    fn into_slider(
+        self: Box<Self>,
+        _args: &[Vector],
         _valid: Option<NullBuffer>,
-        _ty: &'a Type,
-    ) -> Result<Option<Slider<'a>>> {
+        _ty: &Type,
+    ) -> Result<Option<Slider>> {
         Ok(None)
     }
 }
@@ -98,17 +103,22 @@ impl<F: Fold> Accumulator for Folding<F> {
         Ok(())
     }
 
+    fn make_room<'a>(&'a mut self, count: usize, task: &'a Task) -> BoxFuture<'a, Result<()>> {
+        let more = count.saturating_sub(self.states.len());
+        Box::pin(task.make_room(&mut self.states, more))
+    }
+
     fn finish(&mut self, groups: Range<usize>, ty: &Type) -> Result<Vector> {
         self.grow(groups.end)?;
-        let mut results = Results::new(ty);
+        let mut results = Results::new(ty, groups.len());
         self.states[groups].iter().for_each(|state| results.push(self.fold.finish(state)));
         Ok(results.finish())
     }
 
     /// Two stacks: the frame is a front part, whose suffixes are all aggregated ahead, and a back
     /// part that grows. Each row is added twice at most, and nothing is ever subtracted.
-    fn slider<'a>(&'a self, args: &'a [Vector], valid: Option<NullBuffer>, ty: &'a Type) -> Result<Option<Slider<'a>>> {
-        let (fold, input, mut stacks) = (&self.fold, self.fold.input(args)?, Default::default());
+    fn into_slider(self: Box<Self>, args: &[Vector], valid: Option<NullBuffer>, ty: &Type) -> Result<Option<Slider>> {
+        let (input, fold, ty, mut stacks) = (self.fold.input(args)?, self.fold, ty.clone(), Default::default());
         Ok(Some(Box::new(move |frames| {
             let add = |state: &mut F::State, row: u32| {
                 if valid.as_ref().is_none_or(|valid| valid.is_valid(row as usize)) {
@@ -117,7 +127,7 @@ impl<F: Fold> Accumulator for Folding<F> {
             };
             let (mut suffixes, mut back, mut back_rows): (Vec<F::State>, F::State, Range<u32>) =
                 std::mem::take(&mut stacks);
-            let mut results = Results::new(ty);
+            let mut results = Results::new(&ty, frames.len());
             for frame in frames {
                 if frame.start >= back_rows.end {
                     (back, back_rows) = (F::State::default(), frame.start..frame.start);
@@ -159,10 +169,10 @@ pub(crate) struct Results {
 }
 
 impl Results {
-    pub fn new(ty: &Type) -> Results {
+    pub fn new(ty: &Type, rows: usize) -> Results {
         Results {
             ty: ty.clone(),
-            words: Vec::new(),
+            words: Vec::with_capacity(rows),
             null_rows: Vec::new(),
             values: Builder::new(ty),
             faults: Vec::new(),

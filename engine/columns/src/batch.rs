@@ -55,7 +55,7 @@ impl Batch {
         let mut columns = Vec::new();
         for ty in types.iter().rev() {
             let parts: Vec<Vector> = batches.iter_mut().filter_map(|batch| batch.columns.pop()).collect();
-            columns.push(Vector::concat(ty, &parts)?);
+            columns.push(Vector::concat_many(ty, &parts, task).await?);
             task.checkpoint().await?;
         }
         columns.reverse();

@@ -12,6 +12,9 @@ use std::task::{Context, Poll, Waker};
 
 pub type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + 'a>>;
 
+/// Rows that a simple loop gets through in about a millisecond, even if each misses the cache.
+pub const STRIDE: usize = 1 << 16;
+
 /// Milliseconds since any fixed moment; never runs backwards.
 pub type Stopwatch = Rc<dyn Fn() -> f64>;
 
@@ -91,6 +94,36 @@ impl Task {
             suspend().await;
         }
         memory::reserve(0)
+    }
+
+    /// Calls `work` on each [`STRIDE`] of `0..len`, with checkpoints between them.
+    pub async fn in_strides(&self, len: usize, work: &mut dyn FnMut(Range<usize>)) -> Result<()> {
+        for start in (0..len).step_by(STRIDE) {
+            if start > 0 {
+                self.checkpoint().await?;
+            }
+            work(start..len.min(start + STRIDE));
+        }
+        Ok(())
+    }
+
+    /// `vec![value; len]` for many values: even touching that much new memory takes several steps.
+    pub async fn filled<T: Copy>(&self, value: T, len: usize) -> Result<Vec<T>> {
+        memory::reserve_for::<T>(len)?;
+        let mut values = Vec::with_capacity(len);
+        self.in_strides(len, &mut |stride| values.resize(stride.end, value)).await?;
+        Ok(values)
+    }
+
+    /// `values.reserve(more)` for many values, which are moved in strides.
+    pub async fn make_room<T: Clone>(&self, values: &mut Vec<T>, more: usize) -> Result<()> {
+        if values.len() + more > values.capacity() {
+            let capacity = values.len() + more.max(values.len());
+            memory::reserve_for::<T>(capacity)?;
+            let old = std::mem::replace(values, Vec::with_capacity(capacity));
+            self.in_strides(old.len(), &mut |stride| values.extend_from_slice(&old[stride])).await?;
+        }
+        Ok(())
     }
 
     pub async fn ask(&self, need: Need) -> Result<Vec<u8>> {

@@ -4,6 +4,7 @@ mod array_check;
 mod batch;
 pub mod bits;
 mod builder;
+mod concat;
 mod error;
 mod faults;
 pub mod job;
@@ -23,7 +24,9 @@ pub use batch::{BATCH_ROWS, Batch};
 pub use builder::Builder;
 pub use error::{Error, Reason, Result, Span};
 pub use faults::Faults;
-pub use ranges::{COPY_BLOCK, Lists, Ranges, Strings, StringsBuilder, append_range, copy_range, gather, places_of};
+pub use ranges::{
+    COPY_BLOCK, Lists, Ranges, Strings, StringsBuilder, append_range, copy_range, gather, order_ranges, places_of,
+};
 pub use select::NO_ROW;
 pub use stream::{Emitter, Stream};
 pub use types::{Field, Type};

@@ -126,7 +126,7 @@ impl Strings {
                     continue;
                 }
             }
-            if order_ranges(bytes, range.clone(), best.clone()) == wanted {
+            if order_ranges((bytes, range.clone()), (bytes, best.clone())) == wanted {
                 (best_row, best_start, best) = (row, start_of(&range), range);
             }
         }
@@ -134,14 +134,14 @@ impl Strings {
     }
 }
 
-/// Compares two parts of `bytes` sixteen bytes at a time; wasm's `memcmp` goes byte by byte.
+/// Compares parts of two buffers sixteen bytes at a time; wasm's `memcmp` goes byte by byte.
 #[inline(always)]
-fn order_ranges(bytes: &[u8], a: Range<usize>, b: Range<usize>) -> Ordering {
+pub fn order_ranges((a_bytes, a): (&[u8], Range<usize>), (b_bytes, b): (&[u8], Range<usize>)) -> Ordering {
     let (shared, mut at) = ((a.end - a.start).min(b.end - b.start), 0);
     while at < shared {
-        let (Some(left), Some(right)) = (bytes[a.start + at..].first_chunk(), bytes[b.start + at..].first_chunk())
+        let (Some(left), Some(right)) = (a_bytes[a.start + at..].first_chunk(), b_bytes[b.start + at..].first_chunk())
         else {
-            return bytes[a].cmp(&bytes[b]);
+            return a_bytes[a].cmp(&b_bytes[b]);
         };
         let same = u8x16::from_array(*left).simd_eq(u8x16::from_array(*right)).to_bitmask().trailing_ones() as usize;
         at += same;

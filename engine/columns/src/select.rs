@@ -1,11 +1,7 @@
-//! Moving rows: slicing, picking and joining vectors. All of it keeps NULLs and faults, and all but
-//! [`Vector::concat`] shares strings, array elements and dictionaries with its input.
+//! Slices and picks rows. It keeps NULLs and faults, and shares strings, array elements and dictionaries with its input.
 
-use crate::{COPY_BLOCK, Data, Faults, Lists, Native, Result, Strings, StringsBuilder, Type, Vector};
-use crate::{bits, gather, match_fixed, memory};
-use arrow_buffer::{BooleanBufferBuilder, NullBuffer, NullBufferBuilder, ScalarBuffer};
-use hashbrown::HashMap;
-use std::rc::Rc;
+use crate::{Data, Lists, Strings, Type, Vector, bits, gather, match_fixed};
+use arrow_buffer::NullBuffer;
 
 /// Stands for "no row" in a list of row numbers.
 pub const NO_ROW: u32 = u32::MAX;
@@ -86,101 +82,6 @@ impl Vector {
         let faults = taken.faults().relocate(|row| present.is_valid(row).then_some(row));
         taken.without_faults().with_nulls(Some(&present)).with_faults(faults)
     }
-
-    /// Copies `parts` into one vector that holds on to nothing it does not use, except that strings
-    /// stay in their dictionaries while that is the smaller form.
-    pub fn concat(ty: &Type, parts: &[Vector]) -> Result<Vector> {
-        let len: usize = parts.iter().map(Vector::len).sum();
-        if len == 0 {
-            return Ok(Vector::from_values(ty, []));
-        }
-        if matches!(ty, Type::String | Type::Bytes | Type::Json)
-            && let Some(coded) = concat_dictionaries(ty, parts, len)?
-        {
-            return Ok(coded);
-        }
-        concat_flat(ty, &parts.iter().map(Vector::flatten).collect::<Vec<_>>(), len)
-    }
-}
-
-fn concat_dictionaries(ty: &Type, parts: &[Vector], len: usize) -> Result<Option<Vector>> {
-    let mut bases: HashMap<*const Vector, u32> = HashMap::new();
-    let (mut dictionaries, mut entries) = (Vec::new(), 0);
-    for part in parts {
-        let Some(values) = part.encoded_values() else { return Ok(None) };
-        bases.entry(Rc::as_ptr(values)).or_insert_with(|| {
-            dictionaries.push(values.clone());
-            entries += values.len();
-            (entries - values.len()) as u32
-        });
-    }
-    if entries > len {
-        return Ok(None);
-    }
-    memory::reserve_for::<u32>(len)?;
-    let mut merged: Vec<u32> = Vec::with_capacity(len);
-    for part in parts {
-        match &part.data {
-            Data::Dictionary { codes, values } => {
-                let base = bases[&Rc::as_ptr(values)];
-                merged.extend(codes.iter().map(|code| code + base));
-            }
-            Data::Constant(single) => merged.resize(merged.len() + part.len, bases[&Rc::as_ptr(single)]),
-            _ => {}
-        }
-    }
-    let values: Vec<Vector> = dictionaries.iter().map(|values| Vector::clone(values)).collect();
-    Ok(Some(Vector::dictionary(merged, &Rc::new(concat_flat(ty, &values, entries)?))))
-}
-
-fn concat_natives<T: Native>(parts: &[Vector], len: usize) -> Result<ScalarBuffer<T>> {
-    memory::reserve_for::<T>(len)?;
-    let mut values = Vec::with_capacity(len);
-    parts.iter().for_each(|part| values.extend_from_slice(part.natives()));
-    Ok(values.into())
-}
-
-fn concat_flat(ty: &Type, parts: &[Vector], len: usize) -> Result<Vector> {
-    let data = match_fixed!(&parts[0].data, |_, wrap| wrap(concat_natives(parts, len)?),
-        Data::Bool(_) => {
-            let mut bits = BooleanBufferBuilder::new(len);
-            parts.iter().for_each(|part| bits.append_buffer(part.bools()));
-            Data::Bool(bits.finish())
-        }
-        Data::Bytes(_) => {
-            let bytes: u64 = parts.iter().map(|part| part.strings().ranges.total()).sum();
-            memory::reserve(bytes + 4 * len as u64)?;
-            let mut strings = StringsBuilder::with_capacity(len, bytes as usize + COPY_BLOCK);
-            parts.iter().for_each(|part| strings.extend(part.strings()));
-            Data::Bytes(strings.finish())
-        }
-        Data::List(_) => {
-            memory::reserve(parts.iter().map(|part| 12 * part.lists().ranges.total()).sum())?;
-            let mut offsets = vec![0];
-            parts.iter().for_each(|part| part.lists().ranges.extend_offsets(&mut offsets));
-            let elements: Vec<Vector> = parts.iter().map(|part| part.lists().used_elements()).collect();
-            Data::List(Lists::new(offsets, Vector::concat(ty.children()[0], &elements)?))
-        }
-        _ => {
-            let field = |(index, ty)| {
-                let fields = parts.iter().filter_map(|part| match &part.data {
-                    Data::Struct(fields) => fields.get(index).cloned(),
-                    _ => None,
-                });
-                Vector::concat(ty, &fields.collect::<Vec<_>>())
-            };
-            Data::Struct(ty.children().into_iter().enumerate().map(field).collect::<Result<_>>()?)
-        }
-    );
-    let mut nulls = NullBufferBuilder::new(len);
-    for part in parts {
-        match &part.nulls {
-            Some(valid) => nulls.append_buffer(valid),
-            None => nulls.append_n_non_nulls(part.len),
-        }
-    }
-    let faults = Faults::concat(parts.iter().map(|part| (part.faults.clone(), part.len)));
-    Ok(Vector { faults, ..Vector::assemble(data, len, nulls.finish()) })
 }
 
 #[cfg(test)]

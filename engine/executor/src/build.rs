@@ -35,10 +35,16 @@ impl Site<'_> {
             Node::Window { partition_by, order_by, calls } => {
                 window::build(self, partition_by, order_by, calls, wanted)
             }
-            Node::Sort { keys, keep } => sort::build(self, &[], keys, keep.map_or(Keep::All, sort::keep_first), wanted),
-            Node::Top { per, keys, count, with_ties } => {
-                sort::build(self, per, keys, if *with_ties { Keep::Best } else { sort::keep_first(*count) }, wanted)
+            Node::Sort { keys, keep, skip } => {
+                sort::build(self, &[], keys, (*skip, keep.map_or(Keep::All, sort::keep_first)), wanted)
             }
+            Node::Top { per, keys, count, with_ties } => sort::build(
+                self,
+                per,
+                keys,
+                (0, if *with_ties { Keep::Best } else { sort::keep_first(*count) }),
+                wanted,
+            ),
             Node::Limit { count, offset, per } => {
                 limit::build(self, *offset..offset.saturating_add(*count), per, wanted)
             }

@@ -14,8 +14,14 @@ pub(crate) fn keep_first(count: u64) -> Keep {
     Keep::First(count.min(u32::MAX.into()) as usize)
 }
 
-/// Rows come out by group of the values `per`, and within a group by `keys`.
-pub(crate) fn build(site: Site, per: &[Expr], keys: &[SortExpr], keep: Keep, wanted: &[Column]) -> Result<Stream> {
+/// Rows come out by group of the values `per`, and within a group by `keys`, but for the first `skip`.
+pub(crate) fn build(
+    site: Site,
+    per: &[Expr],
+    keys: &[SortExpr],
+    (skip, keep): (u64, Keep),
+    wanted: &[Column],
+) -> Result<Stream> {
     let layout = layout_of(wanted, []);
     let kept = positions(wanted, &layout)?;
     let mut exprs: Vec<Expr> = layout.iter().map(Column::expr).collect();
@@ -53,7 +59,9 @@ pub(crate) fn build(site: Site, per: &[Expr], keys: &[SortExpr], keep: Keep, wan
                 pushed.publish(KeyFilter::at_least_as_good_as(worst.value(0), *direction));
             }
         }
-        let ranked = ranking.finish(std::mem::take(&mut index).len().max(1), &task).await?;
+        let ranked = ranking
+            .finish_past(skip.min(u32::MAX.into()) as usize, std::mem::take(&mut index).len().max(1), &task)
+            .await?;
         let rows = ranked.batch.project(&kept);
         for order in ranked.order.chunks(BATCH_ROWS) {
             out.emit(rows.take(order)).await;

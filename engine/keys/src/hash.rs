@@ -7,7 +7,7 @@ use tabquery_columns::{Data, Vector, float_rank};
 pub(crate) const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
 
 #[inline(always)]
-fn absorb(state: u64, word: u64) -> u64 {
+pub(crate) fn absorb(state: u64, word: u64) -> u64 {
     let mixed = (state ^ word).wrapping_mul(GOLDEN);
     mixed ^ mixed >> 32
 }
@@ -37,19 +37,6 @@ pub fn hash_bytes(bytes: &[u8]) -> u64 {
     let words = bytes[..bytes.len() - 1].as_chunks::<8>().0.iter();
     let state = words.fold(seed, |state, word| absorb(state, u64::from_le_bytes(*word)));
     absorb(absorb(state, u64::from_le_bytes(*tail)), 0)
-}
-
-/// `a == b`, a word at a time: wasm's `memcmp` goes byte by byte.
-#[inline]
-pub(crate) fn same_bytes(a: &[u8], b: &[u8]) -> bool {
-    if a.len() != b.len() {
-        return false;
-    }
-    let (Some(a_tail), Some(b_tail)) = (a.last_chunk::<8>(), b.last_chunk::<8>()) else {
-        return short_word(a) == short_word(b);
-    };
-    let same = |a: &[u8; 8], b: &[u8; 8]| u64::from_le_bytes(*a) == u64::from_le_bytes(*b);
-    same(a_tail, b_tail) && a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0).all(|(a, b)| same(a, b))
 }
 
 /// A hash of each row, equal where GROUP BY finds rows equal. That of a NULL row is arbitrary.

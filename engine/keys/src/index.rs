@@ -7,10 +7,10 @@
 use crate::ints::IntTable;
 use crate::key_bytes::key_bytes;
 use crate::slots::MANY_KEYS;
-use crate::strings::StringTable;
+use crate::strings::{SHORT, StringTable};
 use std::rc::Rc;
 use tabquery_columns::job::Task;
-use tabquery_columns::{Data, NO_ROW, Result, ScalarBuffer, Strings, Vector, bits, float_rank, gather, memory};
+use tabquery_columns::{Data, NO_ROW, Ranges, Result, ScalarBuffer, Strings, Vector, bits, float_rank, gather, memory};
 
 #[derive(Default)]
 pub struct KeyIndex {
@@ -155,6 +155,16 @@ impl Keys {
             Data::Float(values) => Keys::Ints(values.iter().map(|value| float_rank(*value)).collect()),
             Data::Bool(bits) => Keys::Ints(bits.iter().map(i64::from).collect()),
             Data::Bytes(strings) => Keys::Strings(strings.clone()),
+            Data::Numeric(values) => {
+                // The last byte of any likely value only repeats its sign, and without that it is a short string.
+                let starts = (0..values.len() as u32).map(|row| 16 * row);
+                let length = |value: &i128| SHORT as u32 + u32::from(value << 8 >> 8 != *value);
+                let ends = starts.clone().zip(values).map(|(start, value)| start + length(value)).collect();
+                Keys::Strings(Strings {
+                    ranges: Ranges { starts: starts.collect(), ends },
+                    bytes: values.inner().clone(),
+                })
+            }
             _ => Keys::Strings(key_bytes(flat)),
         }
     }
@@ -234,7 +244,7 @@ mod tests {
 
     fn key() -> impl Strategy<Value = (Option<i64>, Option<String>)> {
         let int = prop_oneof![-3i64..3, 0i64..3000, Just(i64::MIN), Just(i64::MAX), any::<i64>()];
-        (proptest::option::of(int), proptest::option::of("[ab]{0,11}"))
+        (proptest::option::of(int), proptest::option::of("(a{12}|a{29})?[ab\0]{0,5}"))
     }
 
     proptest! {

@@ -147,7 +147,7 @@ impl IntTable {
             let slots = Slots::holding_many(self.len() + coming, &mut self.hashed_entries(), task).await?;
             self.hashed = slots;
         }
-        Ok(())
+        if self.len() >= MANY_KEYS { task.make_room(&mut self.keys, coming).await } else { Ok(()) }
     }
 
     /// Lays the table out afresh, with room for the first of `coming` at least.

@@ -2,9 +2,9 @@
 //! wanted it holds little more than those, so one piece serves ORDER BY with LIMIT, ordered
 //! aggregates such as `ARRAY_AGG(x ORDER BY y LIMIT 1)`, and HAVING MAX.
 
-use crate::{Direction, SortKey, Sorted, leading_words, sort};
-use tabquery_columns::job::Task;
-use tabquery_columns::{Batch, Result, Type, Vector, bits, gather, memory};
+use crate::{Direction, Grouped, SortKey, leading_words};
+use tabquery_columns::job::{STRIDE, Task};
+use tabquery_columns::{BATCH_ROWS, Batch, Result, Type, Vector, bits, gather};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Keep {
@@ -25,6 +25,8 @@ pub struct Ranking {
     settled: usize,
     /// For each group, the worst leading word that can still be kept.
     cutoffs: Vec<u64>,
+    /// The first key of the last row that the last trim left.
+    worst: Option<Vector>,
 }
 
 /// The rows kept. Those of group `g` are `batch.take(&order[offsets[g]..offsets[g + 1]])`.
@@ -45,7 +47,16 @@ impl Ranked {
 
 impl Ranking {
     pub fn new(types: Vec<Type>, keys: Vec<(usize, Direction)>, keep: Keep) -> Ranking {
-        Ranking { types, keys, keep, batches: Vec::new(), groups: Vec::new(), settled: 0, cutoffs: Vec::new() }
+        Ranking {
+            types,
+            keys,
+            keep,
+            batches: Vec::new(),
+            groups: Vec::new(),
+            settled: 0,
+            cutoffs: Vec::new(),
+            worst: None,
+        }
     }
 
     /// `groups` has an id below `group_count` for each row.
@@ -71,7 +82,7 @@ impl Ranking {
         let is_fragmented = self.batches.len() > 256 + self.settled.max(group_count);
         let mut is_due = is_fragmented || self.groups.len() / 2 > enough;
         if is_due && self.keeps_one() {
-            self.drop_beaten();
+            self.drop_beaten(task).await?;
             // What is still too much is ties on the leading word, which only a sort can settle.
             is_due = is_fragmented || self.groups.len() > enough + enough / 2;
         }
@@ -99,13 +110,17 @@ impl Ranking {
     }
 
     /// Drops the rows that later ones have beaten.
-    fn drop_beaten(&mut self) {
+    async fn drop_beaten(&mut self, task: &Task) -> Result<()> {
         let (groups, mut start, before) = (std::mem::take(&mut self.groups), 0, self.batches.len());
         for batch in std::mem::replace(&mut self.batches, Vec::with_capacity(before)) {
             let (words, end) = (self.leading_words(&batch), start + batch.rows);
             self.admit(batch, &groups[start..end], &words);
+            if start / STRIDE != end / STRIDE {
+                task.checkpoint().await?;
+            }
             start = end;
         }
+        Ok(())
     }
 
     /// With one group: a first key that no row needs to be worse than, once there are enough.
@@ -113,14 +128,19 @@ impl Ranking {
         if self.keeps_one() {
             return self.batches.last().map(|latest| latest.columns[self.keys[0].0].slice(0, 1));
         }
-        let is_full = self.keep == Keep::First(self.settled) && self.settled > 0;
-        is_full.then(|| self.batches[0].columns[self.keys[0].0].slice(self.settled - 1, 1))
+        self.worst.clone().filter(|_| self.keep == Keep::First(self.settled))
     }
 
     async fn trim(&mut self, group_count: usize, fewest: usize, task: &Task) -> Result<()> {
-        let ranked = self.finish(group_count, task).await?;
-        let kept = Batch::concat(&self.types, &[ranked.batch.take(&ranked.order)])?;
-        let words = self.leading_words(&kept);
+        // Only the worst row that is kept has to be in its place.
+        let ranked = self.finish_past(fewest.saturating_sub(1), group_count, task).await?;
+        let (mut kept, mut words) = (Vec::new(), Vec::with_capacity(ranked.order.len()));
+        for rows in ranked.order.chunks(4 * BATCH_ROWS) {
+            let batch = Batch::concat(&self.types, &[ranked.batch.take(rows)])?;
+            words.extend(self.leading_words(&batch));
+            kept.push(batch);
+            task.checkpoint().await?;
+        }
         let cutoff = |ends: &[u32]| {
             if (ends[1] - ends[0]) as usize >= fewest.max(1) { words[ends[1] as usize - 1] } else { u64::MAX }
         };
@@ -129,7 +149,9 @@ impl Ranking {
             // Without an order a full group takes no more rows: they all have word 1.
             self.cutoffs.iter_mut().filter(|cutoff| **cutoff == 1).for_each(|cutoff| *cutoff = 0);
         }
-        (self.groups, self.settled, self.batches) = (ranked.groups(), kept.rows, vec![kept]);
+        (self.groups, self.settled, self.batches) = (ranked.groups(), words.len(), kept);
+        self.worst =
+            self.keys.first().zip(self.batches.last()).map(|((at, _), last)| last.columns[*at].slice(last.rows - 1, 1));
         Ok(())
     }
 
@@ -140,47 +162,59 @@ impl Ranking {
 
     /// Takes the rows out.
     pub async fn finish(&mut self, group_count: usize, task: &Task) -> Result<Ranked> {
+        self.finish_past(0, group_count, task).await
+    }
+
+    /// [`Self::finish`], where an only group's first `unordered` rows may come in any order, as an OFFSET drops them.
+    pub async fn finish_past(&mut self, unordered: usize, group_count: usize, task: &Task) -> Result<Ranked> {
         if self.keeps_one() {
-            self.drop_beaten();
+            self.drop_beaten(task).await?;
         }
         let batch = Batch::gather(&self.types, std::mem::take(&mut self.batches), task).await?;
         let groups = std::mem::take(&mut self.groups);
-        memory::reserve_for::<u64>(batch.rows + group_count)?;
-        let mut keys = Vec::new();
-        if group_count > 1 {
-            let ids: Vec<i64> = groups.iter().map(|group| i64::from(*group)).collect();
-            keys.push(SortKey { values: ids.into(), direction: Direction::ASCENDING });
-        }
-        keys.extend(
-            self.keys
-                .iter()
-                .map(|(at, direction)| SortKey { values: batch.columns[*at].clone(), direction: *direction }),
-        );
-        let wanted = match self.keep {
-            Keep::First(count) if group_count == 1 => count,
-            _ => batch.rows,
+        let key = |(at, direction): &(usize, Direction)| SortKey {
+            values: batch.columns[*at].clone(),
+            direction: *direction,
         };
-        let Sorted { rows: mut order, breaks } = sort(&keys, batch.rows, 0..wanted, task).await?;
-
-        let mut offsets = vec![0u32; group_count + 1];
-        groups.iter().for_each(|group| offsets[*group as usize + 1] += 1);
-        let (mut read, mut written) = (0, 0);
-        for offset in &mut offsets[1..] {
-            let size = *offset as usize;
-            let kept = match self.keep {
-                Keep::All => size,
-                Keep::First(count) => size.min(count),
-                Keep::Best => {
-                    size.min(1) + breaks[read..read + size].iter().skip(1).take_while(|at| **at == Sorted::TIED).count()
-                }
-            };
-            if read != written {
-                order.copy_within(read..read + kept, written);
-            }
-            (read, written) = (read + size, written + kept);
-            *offset = written as u32;
+        let keys: Vec<SortKey> = self.keys.iter().map(key).collect();
+        let (mut grouped, wanted) = match (group_count, self.keep) {
+            (1, Keep::First(count)) => (Grouped::whole(batch.rows, task).await?, unordered..count),
+            (1, _) => (Grouped::whole(batch.rows, task).await?, 0..batch.rows),
+            _ => (Grouped::by_ids(&groups, group_count, task).await?, 0..batch.rows),
+        };
+        drop(groups);
+        if !keys.is_empty() || self.keep != Keep::All {
+            let is_tied = grouped.sort(&keys, wanted, task).await?;
+            self.keep.cut(&mut grouped, &is_tied, task).await?;
         }
-        order.truncate(written);
-        Ok(Ranked { batch, order, offsets })
+        Ok(Ranked { batch, order: grouped.rows, offsets: grouped.offsets })
+    }
+}
+
+impl Keep {
+    /// Drops the rows past those to keep from each sorted group.
+    async fn cut(self, Grouped { rows, offsets }: &mut Grouped, is_tied: &[bool], task: &Task) -> Result<()> {
+        let (mut read, mut written) = (0, 0);
+        task.in_strides(offsets.len() - 1, &mut |stride| {
+            for end in &mut offsets[1..][stride] {
+                let size = *end as usize - read;
+                let kept = match self {
+                    Keep::All => size,
+                    Keep::First(count) => size.min(count),
+                    Keep::Best => size.min(1) + is_tied[read..read + size].iter().skip(1).take_while(|is| **is).count(),
+                };
+                // Most groups keep a row or two, and copying a slice is a call out of wasm.
+                match kept {
+                    _ if read == written => {}
+                    1 => rows[written] = rows[read],
+                    _ => rows.copy_within(read..read + kept, written),
+                }
+                (read, written) = (read + size, written + kept);
+                *end = written as u32;
+            }
+        })
+        .await?;
+        rows.truncate(written);
+        Ok(())
     }
 }

@@ -1,18 +1,19 @@
 //! Orderable values as sequences of 64-bit words that compare as the values do.
 
 use crate::Direction;
-use tabquery_columns::{Data, Interval, Vector, bits, float_rank};
+use tabquery_columns::job::Task;
+use tabquery_columns::{Data, Interval, Result, Vector, bits, float_rank, memory};
 
 /// Reads the words of a flat vector. NULL rows give arbitrary ones.
-pub struct Words<'a>(pub &'a Vector);
+pub(crate) struct Words<'a>(pub &'a Vector);
 
 const SIGN: u64 = 1 << 63;
 const BYTES_PER_WORD: usize = 7;
 
 impl Words<'_> {
     /// Appends word number `depth` of each of `rows`.
-    pub fn read(&self, rows: &[u32], depth: usize, out: &mut Vec<u64>) {
-        let rows = rows.iter().map(|row| *row as usize);
+    pub fn read(&self, rows: impl Iterator<Item = u32>, depth: usize, out: &mut Vec<u64>) {
+        let rows = rows.map(|row| row as usize);
         match self.0.data() {
             Data::Bool(bits) => out.extend(rows.map(|row| u64::from(bits.value(row)))),
             Data::Int(values) => out.extend(rows.map(|row| values[row] as u64 ^ SIGN)),
@@ -34,15 +35,26 @@ impl Words<'_> {
         }
     }
 
-    /// Whether values that share `word` at `depth` may differ in a later word.
-    pub fn continues(&self, depth: usize, word: u64) -> bool {
+    /// Whether values that equal that of `row` up to word `depth` may differ in a later word.
+    #[inline]
+    pub fn continues(&self, row: u32, depth: usize) -> bool {
         match self.0.data() {
             Data::Numeric(_) => depth < 1,
             Data::BigNumeric(_) => depth < 3,
-            Data::Bytes(_) => word as u8 as usize > BYTES_PER_WORD,
+            Data::Bytes(strings) => strings.ranges.get(row as usize).len() > (depth + 1) * BYTES_PER_WORD,
             _ => false,
         }
     }
+}
+
+/// `flat`, with a NUMERIC in one word instead of two if every value fits.
+pub(crate) async fn narrowed(flat: Vector, task: &Task) -> Result<Vector> {
+    let Data::Numeric(wide) = flat.data() else { return Ok(flat) };
+    memory::reserve_for::<i64>(wide.len())?;
+    let mut narrow: Vec<i64> = Vec::with_capacity(wide.len());
+    let fitting = |value: &i128| i64::try_from(*value).ok();
+    task.in_strides(wide.len(), &mut |stride| narrow.extend(wide[stride].iter().map_while(fitting))).await?;
+    Ok(if narrow.len() == wide.len() { Vector::from_natives(narrow, flat.nulls().cloned()) } else { flat })
 }
 
 /// A word for each row, such that a row with a greater one sorts later.
@@ -54,7 +66,7 @@ pub fn leading_words(values: &Vector, direction: Direction) -> Vec<u64> {
         }
         Data::Int(ints) => words.extend(ints.iter().map(|value| *value as u64 ^ SIGN)),
         Data::Float(floats) => words.extend(floats.iter().map(|value| float_rank(*value) as u64 ^ SIGN)),
-        _ => Words(&values).read(&(0..values.len() as u32).collect::<Vec<_>>(), 0, &mut words),
+        _ => Words(&values).read(0..values.len() as u32, 0, &mut words),
     }
     if direction.descending {
         words.iter_mut().for_each(|word| *word = !*word);

@@ -118,7 +118,7 @@ impl Node {
                 clause("PARTITION BY ", listed(partition_by, Expr::to_string)),
                 clause("ORDER BY ", listed(order_by, SortExpr::to_string)),
             ],
-            Node::Sort { keys, keep } => {
+            Node::Sort { keys, keep, .. } => {
                 vec![Some(listed(keys, SortExpr::to_string)), keep.map(|keep| format!("keep {keep}"))]
             }
             Node::Top { per, keys, count, with_ties } => vec![

@@ -56,8 +56,8 @@ pub enum Node {
     Aggregate { keys: Vec<(Column, Expr)>, calls: Vec<AggregateCall> },
     /// Adds a column for each call.
     Window { partition_by: Vec<Expr>, order_by: Vec<SortExpr>, calls: Vec<WindowCall> },
-    /// `keep` is set by the optimizer: only that many leading rows are wanted.
-    Sort { keys: Vec<SortExpr>, keep: Option<u64> },
+    /// The optimizer sets the rest: only `keep` leading rows are wanted, and the first `skip` of them in any order.
+    Sort { keys: Vec<SortExpr>, keep: Option<u64>, skip: u64 },
     /// The first `count` rows by `keys` in each group of the values `per`. `with_ties`, for a count of 1, adds
     /// the rows equal to the first. Only the optimizer makes it.
     Top { per: Vec<Expr>, keys: Vec<SortExpr>, count: u64, with_ties: bool },

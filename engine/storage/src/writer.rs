@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use tabquery_columns::job::Task;
 use tabquery_columns::{Batch, Data, Error, Result, Type, Vector};
-use tabquery_keys::{Direction, SortKey, sort};
+use tabquery_keys::{Direction, Grouped, SortKey};
 
 pub const CHUNK_ROWS: usize = 1 << 16;
 /// Wide rows make shorter chunks, so that encoding one never takes long.
@@ -155,15 +155,19 @@ impl TableWriter {
         if pending.rows == 0 {
             return Ok(());
         }
-        let gather = |column: usize| {
+        let gather = async |column: usize| {
             let parts: Vec<Vector> = pending.batches.iter().map(|batch| batch.columns[column].clone()).collect();
-            Vector::concat(&self.types[column], &parts)
+            Vector::concat_many(&self.types[column], &parts, &self.task).await
         };
         let mut order = None;
         if !self.table.clustering.is_empty() {
-            let key = |column: &usize| Ok(SortKey { values: gather(*column)?, direction: Direction::ASCENDING });
-            let keys = self.table.clustering.iter().map(key).collect::<Result<Vec<_>>>()?;
-            order = Some(sort(&keys, pending.rows, 0..pending.rows, &self.task).await?.rows);
+            let mut keys = Vec::new();
+            for column in &self.table.clustering {
+                keys.push(SortKey { values: gather(*column).await?, direction: Direction::ASCENDING });
+            }
+            let mut sorted = Grouped::whole(pending.rows, &self.task).await?;
+            sorted.sort(&keys, 0..pending.rows, &self.task).await?;
+            order = Some(sorted.rows);
         }
         // Clustered chunks are smaller, as a filter skips whole chunks.
         let (most_rows, most_bytes) =
@@ -180,7 +184,7 @@ impl TableWriter {
             })
             .collect();
         for (column, ty) in self.types.iter().enumerate() {
-            let values = gather(column)?;
+            let values = gather(column).await?;
             for (chunk, start) in chunks.iter_mut().zip((0..).step_by(size)) {
                 let rows = match &order {
                     Some(order) => values.take(&order[start..start + chunk.rows]),

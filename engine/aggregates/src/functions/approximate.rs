@@ -129,7 +129,7 @@ impl Accumulator for Counters {
     }
 
     fn finish(&mut self, groups: Range<usize>, ty: &Type) -> Result<Vector> {
-        let mut results = Results::new(ty);
+        let mut results = Results::new(ty, groups.len());
         let value = |counter: DistinctCounter| {
             if *ty == Type::Bytes { counter.to_bytes().as_slice().into() } else { counter.count().into() }
         };

@@ -16,8 +16,11 @@ pub const ALL: &[Declaration] = &[
         )],
         clauses: &[Clause::Distinct, Clause::NullHandling, Clause::OrderAndLimit, Clause::Window],
         nulls: Nulls::Respected,
-        body: Body::Collecting(|_, rows, _| {
-            Box::pin(async { Ok(empty_as_null(rows.offsets.clone(), rows.batch.columns[0].take(&rows.order))) })
+        body: Body::Collecting(|function, rows, task| {
+            Box::pin(async {
+                let elements = rows.batch.columns[0].take_many(&function.parameters()[0], &rows.order, task).await?;
+                Ok(empty_as_null(rows.offsets.clone(), elements))
+            })
         }),
     },
     Declaration {

@@ -1,10 +1,12 @@
 //! Aggregates that pick one of their values.
 
 use super::prelude::*;
+use super::string_extremes::StringExtreme;
 use crate::Groups;
+use crate::fold::Slider;
 use std::cmp::Ordering;
 use std::ops::Range;
-use tabquery_columns::{Data, NO_ROW, float_rank};
+use tabquery_columns::{NO_ROW, NullBuffer, float_rank};
 
 const MAX: Declaration = Declaration {
     names: &["MAX"],
@@ -63,13 +65,15 @@ pub static SINGLE_VALUE: Declaration = Declaration {
 };
 
 fn extreme(ty: &Type, greatest: bool) -> Box<dyn Accumulator> {
-    let is_float = *ty == Type::Float64;
+    let (is_float, wanted) = (*ty == Type::Float64, if greatest { Ordering::Greater } else { Ordering::Less });
     if is_float || ty.is_integer_backed() {
         folding(WordExtreme { flip: -i64::from(!greatest), is_float })
     } else if *ty == Type::Numeric {
         folding(NumericExtreme { flip: -i128::from(!greatest) })
+    } else if matches!(ty, Type::String | Type::Bytes) {
+        Box::new(StringExtreme::new(wanted))
     } else {
-        folding(ValueExtreme { greatest })
+        folding(ValueExtreme { wanted })
     }
 }
 
@@ -110,6 +114,12 @@ impl Fold for WordExtreme {
         *best = Best { rank: best.rank.max(ranks[row]), is_set: true };
     }
 
+    fn add_all(&self, best: &mut Best, ranks: &Vec<i64>) -> bool {
+        // Few batches hold a new best, and telling that takes only comparisons, which have SIMD.
+        let known = best.rank;
+        best.is_set && !ranks.iter().fold(false, |any, rank| any | (*rank > known))
+    }
+
     fn merge(&self, best: &mut Best, other: &Best) {
         *best = Best { rank: best.rank.max(other.rank), is_set: best.is_set | other.is_set };
     }
@@ -142,9 +152,17 @@ impl Fold for NumericExtreme {
         self.merge(best, &((values[row] ^ self.flip ^ i128::MIN) as u128));
     }
 
+    fn add_all(&self, best: &mut u128, values: &Self::Input) -> bool {
+        let mut local = *best;
+        (0..values.len()).for_each(|row| self.add(&mut local, values, row));
+        *best = local;
+        true
+    }
+
     #[inline]
     fn merge(&self, best: &mut u128, other: &u128) {
         if other > best {
+            std::hint::cold_path();
             *best = *other;
         }
     }
@@ -155,13 +173,8 @@ impl Fold for NumericExtreme {
 }
 
 struct ValueExtreme {
-    greatest: bool,
-}
-
-impl ValueExtreme {
-    fn beats(&self, order: Ordering) -> bool {
-        if self.greatest { order.is_gt() } else { order.is_lt() }
-    }
+    /// How a better value compares with a worse one.
+    wanted: Ordering,
 }
 
 impl Fold for ValueExtreme {
@@ -172,21 +185,8 @@ impl Fold for ValueExtreme {
         Ok(args[0].flatten())
     }
 
-    #[inline]
     fn add(&self, best: &mut Value, values: &Vector, row: usize) {
-        let may_win = match (values.data(), &*best) {
-            (Data::Bytes(strings), Value::Bytes(best)) => self.beats(strings.get(row).iter().cmp(best.iter())),
-            _ => true,
-        };
-        if may_win {
-            self.merge(best, &values.value(row));
-        }
-    }
-
-    fn add_all(&self, best: &mut Value, values: &Vector) -> bool {
-        let Data::Bytes(strings) = values.data() else { return false };
-        self.add(best, values, strings.extreme_row(if self.greatest { Ordering::Greater } else { Ordering::Less }));
-        true
+        self.merge(best, &values.value(row));
     }
 
     fn merge(&self, best: &mut Value, other: &Value) {
@@ -197,7 +197,7 @@ impl Fold for ValueExtreme {
             }
             _ => other.order(best),
         };
-        if best.is_null() || !other.is_null() && self.beats(order) {
+        if best.is_null() || !other.is_null() && order == self.wanted {
             *best = other.clone();
         }
     }
@@ -250,12 +250,7 @@ impl Accumulator for First {
         Ok(self.values[0].take_or_null(ty, &self.positions[groups]).with_faults(faults))
     }
 
-    fn slider<'a>(
-        &'a self,
-        args: &'a [Vector],
-        _: Option<tabquery_columns::NullBuffer>,
-        ty: &'a Type,
-    ) -> Result<Option<crate::fold::Slider<'a>>> {
-        Ok(Some(Box::new(|frames| Ok(super::first_in_frame(&args[0], ty, frames)))))
+    fn into_slider(self: Box<Self>, args: &[Vector], _: Option<NullBuffer>, ty: &Type) -> Result<Option<Slider>> {
+        Ok(Some(super::first_in_frames(&args[0], ty)))
     }
 }

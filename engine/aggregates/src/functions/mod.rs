@@ -9,11 +9,12 @@ mod numbering;
 mod percentile;
 mod quantiles;
 mod statistics;
+mod string_extremes;
 mod sums;
 
 pub(crate) use collecting::empty_as_null;
 pub(crate) use extremes::first_value;
-pub(crate) use navigation::first_in_frame;
+pub(crate) use navigation::first_in_frames;
 pub(crate) use sums::summing;
 
 use crate::declaration::Declaration;

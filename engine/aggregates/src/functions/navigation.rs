@@ -1,9 +1,10 @@
 //! Window functions that fetch a value from another row.
 
 use super::prelude::*;
-use crate::window::{Position, WindowCall};
+use crate::fold::Slider;
+use crate::window::{Cursor, WindowCall};
 use std::ops::Range;
-use tabquery_columns::NO_ROW;
+use tabquery_columns::{NO_ROW, bits};
 
 const LAG: Declaration = Declaration {
     names: &["LAG"],
@@ -12,7 +13,7 @@ const LAG: Declaration = Declaration {
     examples: &[("ARRAY(SELECT LAG(x, 1, 0) OVER (ORDER BY x) FROM UNNEST([5, 6, 7]) x ORDER BY x)", "[0, 5, 6]")],
     clauses: &[Clause::OrderedWindow],
     nulls: Nulls::Respected,
-    body: Body::Window(|call| Box::pin(async { shifted(call, u32::checked_sub) })),
+    body: Body::Window(|call| Box::pin(async { shifted(call, -1) })),
 };
 
 const FIRST_VALUE: Declaration = Declaration {
@@ -31,7 +32,7 @@ pub const ALL: &[Declaration] = &[
         names: &["LEAD"],
         doc: "The value that many rows ahead (one by default), or else the default.",
         examples: &[("ARRAY(SELECT LEAD(x, 2, 0) OVER (ORDER BY x) FROM UNNEST([5, 6, 7]) x ORDER BY x)", "[7, 0, 0]")],
-        body: Body::Window(|call| Box::pin(async { shifted(call, u32::checked_add) })),
+        body: Body::Window(|call| Box::pin(async { shifted(call, 1) })),
         ..LAG
     },
     FIRST_VALUE,
@@ -62,17 +63,22 @@ pub const ALL: &[Declaration] = &[
     },
 ];
 
-fn shifted(call: &WindowCall, shift: fn(u32, u32) -> Option<u32>) -> Result<Vector> {
+/// `sign` is the direction to look in.
+fn shifted<'a>(call: &'a WindowCall, sign: i32) -> Result<Cursor<'a>> {
     let subject = format!("The offset to the function {}", call.function.name());
-    let offset = if call.args.len() > 1 { call.constant_at_least(1, 0, &subject)? } else { 1 };
-    let (ty, rows) = (call.function.result(), call.args[0].len() as u32);
-    let source = |at: &Position| shift(at.row, offset).filter(|row| at.partition.contains(row));
-    let Some(defaults) = call.args.get(2) else {
-        return Ok(call.args[0].take_or_null(ty, &call.partitions.map(|at| source(at).unwrap_or(NO_ROW))));
-    };
-    let (defaults, stride) = defaults.as_constant().map_or((defaults, 1), |single| (single, 0));
-    let both = Vector::concat(ty, &[call.args[0].clone(), defaults.clone()])?;
-    Ok(both.take(&call.partitions.map(|at| source(at).unwrap_or(rows + at.row * stride))))
+    let distance = sign * if call.args.len() > 1 { call.constant_at_least(1, 0, &subject)? as i32 } else { 1 };
+    let ty = call.function.result();
+    Ok(Box::new(move |rows| {
+        let sources = call.partitions.map(rows.clone(), |at| {
+            let (row, partition) = (at.row.wrapping_add_signed(distance), at.partition());
+            row | u32::from(row.wrapping_sub(partition.start) >= partition.end - partition.start).wrapping_neg()
+        });
+        let values = call.args[0].take_or_null(ty, &sources);
+        let Some(defaults) = call.args.get(2) else { return Ok(values) };
+        let both = Vector::concat(ty, &[values, defaults.slice(rows.start as usize, rows.len())])?;
+        let either = |(source, at): (&u32, u32)| at + u32::from(*source == NO_ROW) * rows.len() as u32;
+        Ok(both.take(&sources.iter().zip(0..).map(either).collect::<Vec<_>>()))
+    }))
 }
 
 #[derive(Clone, Copy)]
@@ -82,34 +88,35 @@ enum Pick {
     Last,
 }
 
-fn in_frame(call: &WindowCall, pick: Pick) -> Result<Vector> {
-    Ok(picked(&call.args[0], call.function.result(), &call.frames(), pick, call.ignores_nulls))
+fn in_frame<'a>(call: &'a WindowCall, pick: Pick) -> Result<Cursor<'a>> {
+    let (mut frames, mut picker) =
+        (call.frames(), picker(&call.args[0], call.function.result(), pick, call.ignores_nulls()));
+    Ok(Box::new(move |rows| picker(&frames.of_rows(rows))))
 }
 
 /// The first value in each frame that is not NULL.
-pub(crate) fn first_in_frame(values: &Vector, ty: &Type, frames: &[Range<u32>]) -> Vector {
-    picked(values, ty, frames, Pick::Nth(0), true)
+pub(crate) fn first_in_frames(values: &Vector, ty: &Type) -> Slider {
+    picker(values, ty, Pick::Nth(0), true)
 }
 
-fn picked(values: &Vector, ty: &Type, frames: &[Range<u32>], pick: Pick, ignores_nulls: bool) -> Vector {
-    let choose = |mut among: Range<u32>| match pick {
+fn picker(values: &Vector, ty: &Type, pick: Pick, ignores_nulls: bool) -> Slider {
+    let choose = move |mut among: Range<u32>| match pick {
         Pick::Nth(index) => among.nth(index as usize),
         Pick::Last => among.next_back(),
     };
     // A failed row is not one to skip.
     let skippable = ignores_nulls.then(|| values.logical_nulls()).flatten();
-    let kept =
-        skippable.map(|nulls| tabquery_columns::bits::rows(&(nulls.inner() | &values.faults().mask(values.len()))));
-    let Some(kept) = kept else {
-        return values
-            .take_or_null(ty, &frames.iter().map(|frame| choose(frame.clone()).unwrap_or(NO_ROW)).collect::<Vec<_>>());
-    };
-    let mut among = 0..0;
-    let rows = frames.iter().map(|frame| {
-        let advance =
-            |from: u32, bound: u32| from + kept[from as usize..].iter().take_while(|row| **row < bound).count() as u32;
-        among = advance(among.start, frame.start)..advance(among.end, frame.end);
-        choose(among.clone()).map_or(NO_ROW, |at| kept[at as usize])
-    });
-    values.take_or_null(ty, &rows.collect::<Vec<_>>())
+    let kept = skippable.map(|nulls| bits::rows(&(nulls.inner() | &values.faults().mask(values.len()))));
+    let (values, ty, mut among) = (values.clone(), ty.clone(), 0..0);
+    Box::new(move |frames| {
+        let row_in = |frame: &Range<u32>| {
+            let Some(kept) = &kept else { return choose(frame.clone()).unwrap_or(NO_ROW) };
+            let advance = |from: u32, bound: u32| {
+                from + kept[from as usize..].iter().take_while(|row| **row < bound).count() as u32
+            };
+            among = advance(among.start, frame.start)..advance(among.end, frame.end);
+            choose(among.clone()).map_or(NO_ROW, |at| kept[at as usize])
+        };
+        Ok(values.take_or_null(&ty, &frames.iter().map(row_in).collect::<Vec<_>>()))
+    })
 }

@@ -1,7 +1,7 @@
 //! Window functions of a row's position alone.
 
 use super::prelude::*;
-use crate::window::{Position, WindowCall};
+use crate::window::{Cursor, Position, WindowCall};
 use tabquery_columns::Native;
 use tabquery_columns::job::BoxFuture;
 
@@ -12,7 +12,7 @@ const RANK: Declaration = Declaration {
     examples: &[("ARRAY(SELECT RANK() OVER (ORDER BY x) FROM UNNEST([5, 5, 7]) x ORDER BY x)", "[1, 1, 3]")],
     clauses: &[Clause::OrderedWindow],
     nulls: Nulls::Respected,
-    body: Body::Window(|call| number(call, |at| i64::from(at.peers.start - at.partition.start) + 1)),
+    body: Body::Window(|call| number(call, |at| i64::from(at.peers().start - at.partition().start) + 1)),
 };
 
 pub const ALL: &[Declaration] = &[
@@ -24,7 +24,7 @@ pub const ALL: &[Declaration] = &[
             "[1, 2, 3]",
         )],
         clauses: &[Clause::UnframedWindow],
-        body: Body::Window(|call| number(call, |at| i64::from(at.row - at.partition.start) + 1)),
+        body: Body::Window(|call| number(call, |at| i64::from(at.row - at.partition().start) + 1)),
         ..RANK
     },
     RANK,
@@ -32,7 +32,7 @@ pub const ALL: &[Declaration] = &[
         names: &["DENSE_RANK"],
         doc: "Like RANK, without gaps after ties.",
         examples: &[("ARRAY(SELECT DENSE_RANK() OVER (ORDER BY x) FROM UNNEST([5, 5, 7]) x ORDER BY x)", "[1, 1, 2]")],
-        body: Body::Window(|call| number(call, |at| i64::from(at.peer_group) + 1)),
+        body: Body::Window(|call| number(call, |at| i64::from(at.peer_group()) + 1)),
         ..RANK
     },
     Declaration {
@@ -44,7 +44,9 @@ pub const ALL: &[Declaration] = &[
             "[0.0, 0.5, 1.0]",
         )],
         body: Body::Window(|call| {
-            number(call, |at| f64::from(at.peers.start - at.partition.start) / (at.partition.len() - 1).max(1) as f64)
+            number(call, |at| {
+                f64::from(at.peers().start - at.partition().start) / (at.partition().len() - 1).max(1) as f64
+            })
         }),
         ..RANK
     },
@@ -54,7 +56,7 @@ pub const ALL: &[Declaration] = &[
         signatures: &["-> FLOAT64"],
         examples: &[("ARRAY(SELECT CUME_DIST() OVER (ORDER BY x) FROM UNNEST([5, 7]) x ORDER BY x)", "[0.5, 1.0]")],
         body: Body::Window(|call| {
-            number(call, |at| f64::from(at.peers.end - at.partition.start) / at.partition.len() as f64)
+            number(call, |at| f64::from(at.peers().end - at.partition().start) / at.partition().len() as f64)
         }),
         ..RANK
     },
@@ -68,18 +70,19 @@ pub const ALL: &[Declaration] = &[
     },
 ];
 
-fn number<'a, T: Native>(call: &'a WindowCall, of: impl Fn(&Position) -> T + 'a) -> BoxFuture<'a, Result<Vector>> {
-    Box::pin(async move { Ok(call.partitions.map(of).into()) })
+fn number<'a, T: Native>(call: &'a WindowCall, of: impl Fn(&Position) -> T + 'a) -> BoxFuture<'a, Result<Cursor<'a>>> {
+    let cursor: Cursor = Box::new(move |rows| Ok(call.partitions.map(rows, &of).into()));
+    Box::pin(std::future::ready(Ok(cursor)))
 }
 
-fn ntile<'a>(call: &'a WindowCall) -> BoxFuture<'a, Result<Vector>> {
+fn ntile<'a>(call: &'a WindowCall) -> BoxFuture<'a, Result<Cursor<'a>>> {
     Box::pin(async move {
         let buckets = call.constant_at_least(0, 1, "The N value (number of buckets) for the NTILE function")?;
-        let bucket = |at: &Position| {
-            let (row, rows) = (at.row - at.partition.start, at.partition.len() as u32);
+        let bucket = move |at: &Position| {
+            let (row, rows) = (at.row - at.partition().start, at.partition().len() as u32);
             let (size, larger) = (rows / buckets, rows % buckets);
             i64::from(if row < larger * (size + 1) { row / (size + 1) } else { (row - larger) / size }) + 1
         };
-        Ok(call.partitions.map(bucket).into())
+        number(call, bucket).await
     })
 }

@@ -3,12 +3,12 @@
 
 use super::prelude::*;
 use crate::fold::Results;
-use crate::window::WindowCall;
+use crate::window::{Cursor, WindowCall};
 use num_bigint::BigInt;
 use num_traits::{Float, ToPrimitive, Zero};
 use tabquery_columns::i256;
 use tabquery_functions::decimal::{Decimal, Rounding, power_of_ten};
-use tabquery_keys::{Direction, SortKey, sort};
+use tabquery_keys::{Direction, Grouped, SortKey};
 
 const CONTINUOUS: Declaration = Declaration {
     names: &["PERCENTILE_CONT"],
@@ -98,21 +98,26 @@ fn interpolated(values: &Vector, sorted: &[u32], fraction: &Fraction) -> Value {
     }
 }
 
-async fn percentiles(call: &WindowCall<'_>, pick: Picker) -> Result<Vector> {
+async fn percentiles<'a>(call: &'a WindowCall<'a>, pick: Picker) -> Result<Cursor<'a>> {
     let Some(fraction) = Fraction::of(&call.args[1].value(0)) else {
         fail!("The second argument to the function {} must be in [0, 1]", call.function.name());
     };
-    let (values, bounds) = (&call.args[0], &call.partitions.starts);
-    let partition_of_row: Vec<u32> = call.partitions.map(|at| at.partition_number);
-    let ids: Vec<i64> = partition_of_row.iter().map(|id| i64::from(*id)).collect();
-    let keys = [ids.into(), values.clone()].map(|values| SortKey { values, direction: Direction::ASCENDING });
-    let order = sort(&keys, values.len(), 0..values.len(), call.task).await?.rows;
-    let mut results = Results::new(call.function.result());
-    for ends in bounds.windows(2) {
-        let rows = &order[ends[0] as usize..ends[1] as usize];
-        let rows = &rows[rows.partition_point(|row| call.ignores_nulls && values.is_null(*row as usize))..];
-        results.push(Ok(if rows.is_empty() { Value::Null } else { pick(values, rows, &fraction) }));
-    }
-    let faults = values.faults().relocate(|row| Some(partition_of_row[row] as usize));
-    Ok(results.finish().with_faults(faults).take(&partition_of_row))
+    let (values, starts, ty) = (&call.args[0], &call.partitions.starts, call.function.result());
+    let mut sorted = Grouped { offsets: starts.clone(), ..Grouped::whole(values.len(), call.task).await? };
+    let key = SortKey { values: values.clone(), direction: Direction::ASCENDING };
+    sorted.sort(&[key], 0..values.len(), call.task).await?;
+    let faults = values.faults().relocate(|row| Some(starts.partition_point(|start| *start as usize <= row) - 1));
+    let is_ignored = |row: &u32| call.ignores_nulls() && values.is_null(*row as usize);
+    Ok(Box::new(move |rows| {
+        let numbers = call.partitions.map(rows, |at| at.partition_number as u32);
+        let covered: Vec<u32> = (numbers[0]..=numbers[numbers.len() - 1]).collect();
+        let mut results = Results::new(ty, covered.len());
+        for number in covered.iter().map(|number| *number as usize) {
+            let rows = &sorted.rows[starts[number] as usize..starts[number + 1] as usize];
+            let rows = &rows[rows.partition_point(is_ignored)..];
+            results.push(Ok(if rows.is_empty() { Value::Null } else { pick(values, rows, &fraction) }));
+        }
+        let places: Vec<u32> = numbers.iter().map(|number| number - covered[0]).collect();
+        Ok(results.finish().with_faults(faults.take(&covered)).take(&places))
+    }))
 }

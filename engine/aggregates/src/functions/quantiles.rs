@@ -136,7 +136,7 @@ impl<T: Item> Accumulator for Quantiles<T> {
 
     fn finish(&mut self, groups: Range<usize>, ty: &Type) -> Result<Vector> {
         tabquery_columns::memory::reserve(groups.len() as u64 * self.shares * 16)?;
-        let mut results = Results::new(ty);
+        let mut results = Results::new(ty, groups.len());
         for group in groups {
             results.push(Ok(self
                 .summaries

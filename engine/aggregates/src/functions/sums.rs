@@ -114,7 +114,8 @@ impl Fold for FloatSum {
 
 /// An integer whose sums may wrap around on the way.
 trait Wrapping: Native + Ord {
-    fn add_wrapping(self, other: Self) -> Self;
+    /// The sum, and whether it wrapped.
+    fn add_wrapping(self, other: Self) -> (Self, bool);
     /// The sum, if the values are small enough to add with SIMD and no check.
     fn modest_sum(_values: &[Self]) -> Option<Self> {
         None
@@ -156,10 +157,10 @@ impl<T: Wrapping> Fold for ExactSum<T> {
 
     #[inline]
     fn merge(&self, total: &mut ExactTotal<T>, other: &ExactTotal<T>) {
-        let (low, is_negative) = (total.low.add_wrapping(other.low), other.low < T::default());
-        if (low < total.low) != is_negative {
+        let (low, has_wrapped) = total.low.add_wrapping(other.low);
+        if has_wrapped {
             std::hint::cold_path();
-            total.wraps += if is_negative { -1 } else { 1 };
+            total.wraps += if other.low < T::default() { -1 } else { 1 };
         }
         (total.low, total.wraps, total.count) = (low, total.wraps + other.wraps, total.count + other.count);
     }
@@ -177,8 +178,8 @@ impl Wrapping for i64 {
         (bits < i64::MAX / values.len().max(1) as i64).then_some(sum)
     }
 
-    fn add_wrapping(self, other: i64) -> i64 {
-        self.wrapping_add(other)
+    fn add_wrapping(self, other: i64) -> (i64, bool) {
+        self.overflowing_add(other)
     }
 
     fn finish(total: &ExactTotal<i64>, average: bool) -> Result<Value> {
@@ -192,21 +193,33 @@ impl Wrapping for i64 {
     }
 }
 
-macro_rules! decimal_wrapping {
-    ($($decimal:ty),*) => {$(
-        impl Wrapping for $decimal {
-            fn add_wrapping(self, other: Self) -> Self {
-                self.wrapping_add(other)
-            }
+impl Wrapping for i128 {
+    fn modest_sum(values: &[i128]) -> Option<i128> {
+        let high_bits = |value: &i128| (value >> 64 ^ value >> 127) as i64;
+        let (sum, bits) =
+            values.iter().fold((0i128, 0), |(sum, bits), value| (sum.wrapping_add(*value), bits | high_bits(value)));
+        (bits < i64::MAX / values.len().max(1) as i64).then_some(sum)
+    }
 
-            fn finish(total: &ExactTotal<Self>, average: bool) -> Result<Value> {
-                finish_decimal(total, average)
-            }
-        }
-    )*};
+    #[inline(always)]
+    fn add_wrapping(self, other: i128) -> (i128, bool) {
+        self.overflowing_add(other)
+    }
+
+    fn finish(total: &ExactTotal<i128>, average: bool) -> Result<Value> {
+        finish_decimal(total, average)
+    }
 }
 
-decimal_wrapping!(i128, i256);
+impl Wrapping for i256 {
+    fn add_wrapping(self, other: i256) -> (i256, bool) {
+        (self.wrapping_add(other), self.checked_add(other).is_none())
+    }
+
+    fn finish(total: &ExactTotal<i256>, average: bool) -> Result<Value> {
+        finish_decimal(total, average)
+    }
+}
 
 fn finish_decimal<T: Decimal>(total: &ExactTotal<T>, average: bool) -> Result<Value> {
     let sum = total.low.plus(T::default()).filter(|_| total.wraps == 0);

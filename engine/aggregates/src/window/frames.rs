@@ -32,69 +32,108 @@ impl Frame {
     /// Without an ORDER BY all rows are peers, so this is then the whole partition.
     pub const DEFAULT: Frame =
         Frame { units: FrameUnits::Range, start: Bound::UnboundedPreceding, end: Bound::CurrentRow };
+
+    pub fn is_unbounded(&self) -> bool {
+        self.start == Bound::UnboundedPreceding && self.end == Bound::UnboundedFollowing
+    }
+
+    /// Whether an end lies at a distance in the ORDER BY key.
+    pub fn measures_keys(&self) -> bool {
+        let has_offset = |bound: &Bound| matches!(bound, Bound::Preceding(_) | Bound::Following(_));
+        self.units == FrameUnits::Range && (has_offset(&self.start) || has_offset(&self.end))
+    }
 }
 
-pub(super) fn of_rows(frame: &Frame, partitions: &Partitions) -> Vec<Range<u32>> {
-    let starts = edges(frame.units, &frame.start, false, partitions);
-    let ends = edges(frame.units, &frame.end, true, partitions);
-    starts.into_iter().zip(ends).map(|(start, end)| start..end.max(start)).collect()
+pub(crate) struct Frames<'a> {
+    frame: &'a Frame,
+    partitions: &'a Partitions,
+    /// The latest start and end, from which those of a RANGE with offsets are searched for.
+    latest: [u32; 2],
 }
 
-/// For each row, the first row of its frame, or if `is_end` the first row past it.
-fn edges(units: FrameUnits, bound: &Bound, is_end: bool, partitions: &Partitions) -> Vec<u32> {
-    let peers_edge = |at: &Position| if is_end { at.peers.end } else { at.peers.start };
-    let rows_away = |distance: i64| {
-        partitions.map(|at| {
-            let edge = i64::from(at.row + u32::from(is_end)).saturating_add(distance);
-            edge.clamp(at.partition.start.into(), at.partition.end.into()) as u32
-        })
-    };
-    match (units, bound, &partitions.order) {
-        (_, Bound::UnboundedPreceding, _) => partitions.map(|at| at.partition.start),
-        (_, Bound::UnboundedFollowing, _) => partitions.map(|at| at.partition.end),
-        (FrameUnits::Rows, Bound::Preceding(offset), _) => rows_away(-offset.as_int().unwrap_or(0)),
-        (FrameUnits::Rows, Bound::Following(offset), _) => rows_away(offset.as_int().unwrap_or(0)),
-        (FrameUnits::Rows, Bound::CurrentRow, _) => rows_away(0),
-        (FrameUnits::Range, Bound::Preceding(offset) | Bound::Following(offset), Some(order)) => {
-            let SortKey { values, direction } = order;
-            let subtracts = matches!(bound, Bound::Preceding(_)) != direction.descending;
-            let (values, mut edge) = (values.flatten(), 0);
-            if let (Data::Int(keys), None, Value::Int(by)) = (values.data(), values.nulls(), offset) {
-                // Turned around, descending keys ascend.
-                let key_at =
-                    |row: u32| i128::from(if direction.descending { !keys[row as usize] } else { keys[row as usize] });
-                let distance =
-                    i128::from(if matches!(bound, Bound::Preceding(_)) { -by } else { *by }) + i128::from(is_end);
-                return partitions.map(|at| {
-                    let (mut rows, target) =
-                        (edge.max(at.partition.start)..at.partition.end, key_at(at.row) + distance);
-                    edge = rows.find(|row| key_at(*row) >= target).unwrap_or(at.partition.end);
-                    edge
-                });
-            }
-            partitions.map(|at| {
-                let key = values.value(at.row as usize);
-                if key.is_null() || key.as_float().is_some_and(f64::is_nan) {
-                    edge = peers_edge(at);
-                    return edge;
-                }
-                let target = shifted(widened(key), &widened(offset.clone()), subtracts);
-                let is_before_edge = |row: u32| match widened(values.value(row as usize)) {
-                    Value::Null => direction.nulls_first,
-                    value => {
-                        let beyond = if subtracts { std::cmp::Ordering::Greater } else { std::cmp::Ordering::Less };
-                        let order = target.as_ref().map_or(beyond, |target| value.order(target));
-                        let order = if direction.descending { order.reverse() } else { order };
-                        order.is_lt() || is_end && order.is_eq()
-                    }
-                };
-                edge = (edge.max(at.partition.start)..at.partition.end)
-                    .find(|row| !is_before_edge(*row))
-                    .unwrap_or(at.partition.end);
-                edge
+impl<'a> Frames<'a> {
+    pub fn new(frame: &'a Frame, partitions: &'a Partitions) -> Frames<'a> {
+        Frames { frame, partitions, latest: [0; 2] }
+    }
+
+    /// `rows` start where those of the last call ended.
+    pub fn of_rows(&mut self, rows: Range<u32>) -> Vec<Range<u32>> {
+        let (starts, ends) = (self.edges(false, rows.clone()), self.edges(true, rows));
+        starts.into_iter().zip(ends).map(|(start, end)| start..end.max(start)).collect()
+    }
+
+    /// For each row, the first row of its frame, or if `is_end` the first row past it.
+    fn edges(&mut self, is_end: bool, rows: Range<u32>) -> Vec<u32> {
+        let (partitions, bound) = (self.partitions, if is_end { &self.frame.end } else { &self.frame.start });
+        let rows_away = |distance: i64| {
+            let distance = distance.clamp(-(1 << 32), 1 << 32) + i64::from(is_end);
+            partitions.map(rows.clone(), |at| {
+                (i64::from(at.row) + distance).max(at.partition().start.into()).min(at.partition().end.into()) as u32
             })
+        };
+        match (self.frame.units, bound, &partitions.order) {
+            (_, Bound::UnboundedPreceding, _) => rows_away(i64::MIN),
+            (_, Bound::UnboundedFollowing, _) => rows_away(i64::MAX),
+            (FrameUnits::Rows, Bound::Preceding(offset), _) => rows_away(-offset.as_int().unwrap_or(0)),
+            (FrameUnits::Rows, Bound::Following(offset), _) => rows_away(offset.as_int().unwrap_or(0)),
+            (FrameUnits::Rows, Bound::CurrentRow, _) => rows_away(0),
+            (FrameUnits::Range, Bound::Preceding(offset) | Bound::Following(offset), Some(order)) => {
+                let search = Search { order, offset, precedes: matches!(bound, Bound::Preceding(_)), is_end };
+                search.edges(partitions, rows, &mut self.latest[usize::from(is_end)])
+            }
+            (FrameUnits::Range, ..) => partitions.map(rows, |at| peers_edge(at, is_end)),
         }
-        (FrameUnits::Range, ..) => partitions.map(peers_edge),
+    }
+}
+
+#[inline(always)]
+fn peers_edge(at: &Position, is_end: bool) -> u32 {
+    if is_end { at.peers().end } else { at.peers().start }
+}
+
+/// One end of a RANGE frame that lies `offset` away from each row's key.
+struct Search<'a> {
+    order: &'a SortKey,
+    offset: &'a Value,
+    precedes: bool,
+    is_end: bool,
+}
+
+impl Search<'_> {
+    fn edges(&self, partitions: &Partitions, rows: Range<u32>, edge: &mut u32) -> Vec<u32> {
+        let Search { order: SortKey { values, direction }, offset, precedes, is_end } = *self;
+        let rest = |edge: u32, at: &Position| edge.max(at.partition().start)..at.partition().end;
+        if let (Data::Int(keys), None, Value::Int(by)) = (values.data(), values.nulls(), offset) {
+            // Turned around, descending keys ascend.
+            let key_at =
+                |row: u32| i128::from(if direction.descending { !keys[row as usize] } else { keys[row as usize] });
+            let distance = i128::from(if precedes { -by } else { *by }) + i128::from(is_end);
+            return partitions.map(rows, |at| {
+                let target = key_at(at.row) + distance;
+                *edge = rest(*edge, at).find(|row| key_at(*row) >= target).unwrap_or(at.partition().end);
+                *edge
+            });
+        }
+        let subtracts = precedes != direction.descending;
+        partitions.map(rows, |at| {
+            let key = values.value(at.row as usize);
+            if key.is_null() || key.as_float().is_some_and(f64::is_nan) {
+                *edge = peers_edge(at, is_end);
+                return *edge;
+            }
+            let target = shifted(widened(key), &widened(offset.clone()), subtracts);
+            let is_before_edge = |row: u32| match widened(values.value(row as usize)) {
+                Value::Null => direction.nulls_first,
+                value => {
+                    let beyond = if subtracts { std::cmp::Ordering::Greater } else { std::cmp::Ordering::Less };
+                    let order = target.as_ref().map_or(beyond, |target| value.order(target));
+                    let order = if direction.descending { order.reverse() } else { order };
+                    order.is_lt() || is_end && order.is_eq()
+                }
+            };
+            *edge = rest(*edge, at).find(|row| !is_before_edge(*row)).unwrap_or(at.partition().end);
+            *edge
+        })
     }
 }
 

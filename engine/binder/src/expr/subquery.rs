@@ -171,8 +171,11 @@ impl Binder<'_> {
         })?;
         let (plan, value) =
             if name == "ARRAY_FILTER" { (plan.filter(vec![value]), element.expr()) } else { (plan, value) };
-        let order =
-            Node::Sort { keys: vec![SortExpr { expr: offset.expr(), direction: Direction::ASCENDING }], keep: None };
+        let order = Node::Sort {
+            keys: vec![SortExpr { expr: offset.expr(), direction: Direction::ASCENDING }],
+            keep: None,
+            skip: 0,
+        };
         let result = self.array_subquery(plan.then(order), value, span)?;
         Ok(Expr::if_else(Expr::call("IS NULL", vec![array])?, Expr::null(result.ty.clone()), result))
     }

@@ -71,7 +71,7 @@ impl Binder<'_> {
     }
 
     fn sorted(&mut self, plan: Plan, keys: Vec<SortExpr>) -> Result<Plan> {
-        Ok(self.attach(plan, keys.iter().map(|key| &key.expr))?.then(Node::Sort { keys, keep: None }))
+        Ok(self.attach(plan, keys.iter().map(|key| &key.expr))?.then(Node::Sort { keys, keep: None, skip: 0 }))
     }
 
     /// A number stands for one of `columns`.

@@ -10,7 +10,7 @@ use std::ops::Range;
 use tabquery_columns::job::Task;
 use tabquery_columns::{Batch, Result, Type, Vector, gather};
 use tabquery_expressions::{Column, Expr};
-use tabquery_keys::{Direction, SortKey, leading_words, sort};
+use tabquery_keys::{Direction, Grouped, SortKey, leading_words};
 use tabquery_plan::{ColumnSet, uses_any, uses_only};
 
 /// With fewer rows to a key, testing them all is as fast.
@@ -61,11 +61,11 @@ impl Band {
             words.iter_mut().zip(batch).for_each(|(all, more)| all.extend(more));
             task.checkpoint().await?;
         }
-        let ids = table.members.iter().map(|row| i64::from(table.ids[*row as usize]));
-        let firsts = table.members.iter().map(|row| (words[0][*row as usize] ^ 1 << 63) as i64);
-        let key = |values: Vec<i64>| SortKey { values: Vector::from(values), direction: Direction::ASCENDING };
-        let (keys, count) = ([key(ids.collect()), key(firsts.collect())], table.members.len());
-        table.members = gather(&table.members, &sort(&keys, count, 0..count, task).await?.rows);
+        let firsts: Vec<i64> = words[0].iter().map(|word| (word ^ 1 << 63) as i64).collect();
+        let key = SortKey { values: Vector::from(firsts), direction: Direction::ASCENDING };
+        let mut members = Grouped { rows: std::mem::take(&mut table.members), offsets: table.starts.clone() };
+        members.sort(&[key], 0..table.rows, task).await?;
+        table.members = members.rows;
         for (words, is_floor) in words.iter().zip(&self.is_floor) {
             let mut extremes = gather(words, &table.members);
             for ends in table.starts.windows(2) {

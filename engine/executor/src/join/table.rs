@@ -4,8 +4,8 @@ use super::dense::{DenseKeys, bounds};
 use crate::key_filter::{Bloom, KeyFilter, Members};
 use std::rc::Rc;
 use tabquery_columns::job::Task;
-use tabquery_columns::{BATCH_ROWS, Batch, Data, NO_ROW, NullBuffer, Result, Value, Vector, bits, memory};
-use tabquery_keys::KeyIndex;
+use tabquery_columns::{Batch, Data, NO_ROW, NullBuffer, Result, Value, Vector, bits, memory};
+use tabquery_keys::{Grouped, KeyIndex};
 
 pub(super) struct JoinTable {
     pub rows: usize,
@@ -97,24 +97,19 @@ impl JoinTable {
 
     /// Fills in `starts` and `members`, which only joins that pair rows up need.
     pub async fn list_members(&mut self, task: &Task) -> Result<()> {
-        const STRIDE: usize = 64 * BATCH_ROWS;
         let keyed = self.ids.iter().filter(|id| **id != NO_ROW).count();
-        let mut next: Vec<u32> = Vec::new();
         if keyed > self.key_count || self.ids.len() > keyed && matches!(self.index, Index::Hashed(_)) {
-            next = vec![0; self.key_count + 1];
-            self.ids.iter().filter(|id| **id != NO_ROW).for_each(|id| next[*id as usize] += 1);
-            next.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
-            self.starts = next.clone();
+            Grouped { rows: self.members, offsets: self.starts } =
+                Grouped::by_ids(&self.ids, self.key_count, task).await?;
+            return Ok(());
         }
-        self.members = vec![0; keyed];
-        for (ids, first) in self.ids.chunks(STRIDE).zip((0..).step_by(STRIDE)) {
-            for (id, row) in ids.iter().zip(first..).filter(|(id, _)| **id != NO_ROW) {
-                let at = next.get_mut(*id as usize).map_or(*id, |next| std::mem::replace(next, *next + 1));
-                self.members[at as usize] = row;
+        self.members = task.filled(0, keyed).await?;
+        task.in_strides(self.rows, &mut |stride| {
+            for (id, row) in self.ids[stride.clone()].iter().zip(stride.start as u32..) {
+                self.members.get_mut(*id as usize).into_iter().for_each(|member| *member = row);
             }
-            task.checkpoint().await?;
-        }
-        Ok(())
+        })
+        .await
     }
 
     /// What the left side's scans can use to drop rows whose `key` is not in the table.

@@ -15,13 +15,13 @@ pub const TOP_N: Rule = Rule {
 fn limit_sort(plan: &mut Plan) -> bool {
     let Node::Limit { count, offset, per } = &plan.node else { return false };
     // The Limit stays and skips the offset, so those rows have to survive the sort.
-    let (wanted, is_global) = (count.saturating_add(*offset), per.is_empty());
+    let (wanted, offset, is_global) = (count.saturating_add(*offset), *offset, per.is_empty());
     let mut below = &mut plan.inputs[0];
     while matches!(below.node, Node::Compute(_)) {
         below = &mut below.inputs[0];
     }
-    let (Node::Sort { keep, .. }, true) = (&mut below.node, is_global) else { return false };
-    *keep = Some(wanted);
+    let (Node::Sort { keep, skip, .. }, true) = (&mut below.node, is_global) else { return false };
+    (*keep, *skip) = (Some(wanted), offset);
     compute_after_sort(below);
     true
 }
