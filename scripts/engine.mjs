@@ -16,8 +16,11 @@ export async function buildEngine(profile) {
   const env = await wasmEnvironment();
   const build = (...flags) => run("cargo", ["build", "--target", WASM_TARGET, "--profile", profile, ...flags], { env });
   build("--package", "tabquery-wasm");
-  // The first answer waits for this copy of Zstandard, so it alone is built for speed.
-  build("--package", "tabquery-unpack", "--config", `profile.${profile}.package.zstd-sys.opt-level=2`);
+  // The first answer waits for this copy of the decoders, so it alone is built for speed.
+  const forSpeed = ["zstd-sys", "base64", "tabquery-unpack"].map(
+    (name) => `--config=profile.${profile}.package.${name}.opt-level=2`,
+  );
+  build("--package", "tabquery-unpack", ...forSpeed);
   const metadata = JSON.parse(outputOf("cargo", ["metadata", "--no-deps", "--format-version", "1"], { env }));
   const built = (name) => readFileSync(join(metadata.target_directory, WASM_TARGET, profile, `tabquery_${name}.wasm`));
   const [linked, unpacker] = [built("wasm"), built("unpack")];

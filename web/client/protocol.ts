@@ -31,7 +31,7 @@ export type Need =
 export type Step = Need | { kind: "yield" } | { kind: "done"; reply: string } | { kind: "failed"; failure: string };
 
 /** The engine, compiled or still packed as the build left it. */
-export type EngineCode = WebAssembly.Module | string;
+export type EngineCode = WebAssembly.Module | { packed: string; isWantedBack: boolean };
 
 export type ToWorker =
   | { kind: "open"; code: EngineCode; settings: string }

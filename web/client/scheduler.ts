@@ -143,9 +143,9 @@ export function schedule(post: Post, pause: () => Promise<void>): (message: ToWo
   function handle(message: ToWorker): void {
     if (message.kind === "open") {
       const { code } = message;
-      const module = typeof code === "string" ? unpack(code) : code;
+      const module = "packed" in code ? unpack(code.packed) : code;
       initSync({ module });
-      if (module !== code) post({ kind: "compiled", module }, []);
+      if ("packed" in code && code.isWantedBack) post({ kind: "compiled", module }, []);
       engine = new Engine(message.settings, (program, rows) => current?.sandbox?.call(program, rows));
     } else if (message.kind === "start") {
       start(message);

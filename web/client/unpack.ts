@@ -9,21 +9,16 @@ interface Unpacker {
   unpack(): number;
 }
 
-function fromBase64(text: string, allocate: (length: number) => Bytes): Bytes {
-  const binary = atob(text);
-  const bytes = allocate(binary.length);
-  for (let at = 0; at < binary.length; at++) bytes[at] = binary.charCodeAt(at);
-  return bytes;
-}
-
-export function unpack(base64: string): WebAssembly.Module {
-  const module = new WebAssembly.Module(fromBase64(UNPACKER, (length) => new Uint8Array(length)));
-  const unpacker = new WebAssembly.Instance(module).exports as unknown as Unpacker;
+export function unpack(packed: string): WebAssembly.Module {
+  const binary = atob(UNPACKER);
+  const code = new Uint8Array(binary.length);
+  for (let at = 0; at < binary.length; at++) code[at] = binary.charCodeAt(at);
+  const unpacker = new WebAssembly.Instance(new WebAssembly.Module(code)).exports as unknown as Unpacker;
   function view(length: number): Bytes {
     // Growing the memory replaces its buffer, so that is read second.
     const address = unpacker.buffer(length);
     return new Uint8Array(unpacker.memory.buffer, address, length);
   }
-  fromBase64(base64, view);
+  new TextEncoder().encodeInto(packed, view(packed.length));
   return new WebAssembly.Module(view(unpacker.unpack()));
 }

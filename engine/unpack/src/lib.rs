@@ -1,8 +1,9 @@
-//! Zstandard decoding as a module of its own, for web/client/unpack.ts. The engine travels compressed, and a
-//! decoder in JavaScript takes longer than all the rest of starting up.
+//! Base64 and Zstandard decoding as a module of its own, for web/client/unpack.ts. The engine travels compressed, and
+//! a decoder in JavaScript takes longer than all the rest of starting up.
 
 #![allow(unsafe_code, reason = "only to export two functions under their own names")]
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use std::cell::RefCell;
 
 thread_local! {
@@ -18,12 +19,14 @@ pub extern "C" fn buffer(length: usize) -> *mut u8 {
     })
 }
 
-/// Replaces the buffer by what it holds compressed, and gives the new length: 0 if it is damaged.
+/// Replaces the buffer by what it holds compressed and in base64, and gives the new length: 0 if it is damaged.
 #[unsafe(no_mangle)]
 pub extern "C" fn unpack() -> usize {
     BYTES.with_borrow_mut(|bytes| {
-        let size = zstd_safe::get_frame_content_size(bytes).ok().flatten().unwrap_or(0);
-        let packed = std::mem::replace(bytes, Vec::with_capacity(size as usize));
+        let packed = BASE64_STANDARD.decode(&bytes).unwrap_or_default();
+        let size = zstd_safe::get_frame_content_size(&packed).ok().flatten().unwrap_or(0);
+        bytes.clear();
+        bytes.reserve_exact(size as usize);
         zstd_safe::decompress(bytes, &packed).unwrap_or(0)
     })
 }
