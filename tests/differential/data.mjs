@@ -15,7 +15,7 @@ export const COLUMNS = {
 
 const SMALL_SIZES = [0, 1, 2, 3, 7, 20, 40, 63, 64, 65];
 /** Around the edges of batches, of a scan's spans and of chunks. */
-const LARGE_SIZES = [300, 300, 300, 300, 300, 300, 1100, 1100, 2047, 2048, 2049, 4100, 16385, 65537];
+const LARGE_SIZES = [300, 300, 300, 300, 300, 300, 1100, 1100, 2048, 4095, 4096, 4097, 8200, 16385, 65537];
 const WORDS = ["", "a", "A", "ab", "b", "abc", "é", "a b", "a%", "_", "zz", "abcdefgh", "abcdefghi", "日本", "0", "12"];
 const EXTREMES = [2n ** 63n - 1n, -(2n ** 63n), 2n ** 31n, 2n ** 32n, -1n, 0n, 255n, 256n, 65535n, 65536n];
 

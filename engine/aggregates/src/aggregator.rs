@@ -8,7 +8,7 @@ use crate::{Function, Groups};
 use std::collections::BTreeMap;
 use std::ops::Range;
 use tabquery_columns::job::{STRIDE, Task};
-use tabquery_columns::{BATCH_ROWS, Batch, Error, Result, Type, Vector, bits};
+use tabquery_columns::{Batch, Error, Result, Type, Vector, bits};
 use tabquery_keys::{Direction, Keep, KeySet, Ranking};
 
 #[derive(Clone, Default)]
@@ -134,8 +134,8 @@ impl Aggregator {
     pub async fn close(&mut self, group_count: usize, task: &Task) -> Result<()> {
         if let Some((mut candidates, _)) = self.candidates.take() {
             let best = candidates.finish(group_count, task).await?;
-            for (rows, ids) in best.order.chunks(BATCH_ROWS).zip(best.groups().chunks(BATCH_ROWS)) {
-                self.accept(&Groups::new(ids.to_vec(), group_count), best.batch.take(rows), task).await?;
+            for (rows, ids) in best.batches() {
+                self.accept(&Groups::new(ids, group_count), rows, task).await?;
                 task.checkpoint().await?;
             }
         }

@@ -45,6 +45,7 @@ impl Top {
     }
 
     pub async fn update(&mut self, groups: &Groups, args: &[Vector], task: &Task) -> Result<()> {
+        self.entries.make_room(groups.ids.len(), task).await?;
         let (name, at) = (self.function.name(), self.function.parameters().len() - 1);
         let count = args[at].value(0).as_int().filter(|count| (1..=MAX_COUNT).contains(count));
         let bad_count = || Error::query(format!("The last argument to {name} must be between 1 and {MAX_COUNT}"));
@@ -56,9 +57,11 @@ impl Top {
         self.add(groups, &args[0], &weights)?;
         if self.entries.len() >= self.prune_at {
             let kept = self.heaviest(self.count + SLACK, groups.count, task).await?;
-            let rows = kept.batch.take(&kept.order);
-            self.add(&Groups::new(kept.groups(), groups.count), &rows.columns[0], &rows.columns[1])?;
-            self.prune_at = FIRST_PRUNE_AT.max(4 * rows.rows);
+            for (rows, ids) in kept.batches() {
+                self.add(&Groups::new(ids, groups.count), &rows.columns[0], &rows.columns[1])?;
+                task.checkpoint().await?;
+            }
+            self.prune_at = FIRST_PRUNE_AT.max(4 * kept.order.len());
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use crate::job::Task;
 use crate::{Result, Type, Vector};
 
 /// Small enough that a batch's columns stay in the processor's cache.
-pub const BATCH_ROWS: usize = 2048;
+pub const BATCH_ROWS: usize = 4096;
 
 #[derive(Clone, Debug, Default)]
 pub struct Batch {

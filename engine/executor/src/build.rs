@@ -51,9 +51,7 @@ impl Site<'_> {
             Node::Union { columns, branches } => union::build(self, columns, branches, wanted, pushed),
             Node::With { id, .. } => shared::with(self, *id, wanted, pushed),
             Node::Read { id, columns, .. } => shared::read(self, *id, columns, wanted),
-            Node::Recursive { id, columns, branches, distinct } => {
-                shared::recursive(self, *id, columns, branches, *distinct, wanted)
-            }
+            Node::Recursive { id, columns, branches } => shared::recursive(self, *id, columns, branches, wanted),
             Node::Apply(_) => Err(Error::internal("a subquery was not turned into a join")),
         }?;
         Ok(if self.context.profile { self.profile.measure(stream, types_of(wanted)) } else { stream })

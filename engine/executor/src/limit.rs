@@ -24,10 +24,11 @@ pub(crate) fn build(site: Site, window: Range<u64>, per: &[Expr], wanted: &[Colu
             Ok(())
         }));
     }
-    let mut keys = site.evaluators(per, &layout)?;
+    let (mut keys, task) = (site.evaluators(per, &layout)?, site.context.task.clone());
     Ok(Stream::new(async move |out| {
         let (mut groups, mut seen) = (KeyIndex::default(), Vec::<u64>::new());
         while let Some(batch) = input.next().await? {
+            groups.make_room(batch.rows, &task).await?;
             let ids = groups.insert(&keys.run_checked(&batch)?)?;
             seen.resize(groups.len(), 0);
             let passes = bits::collect(&ids, |id| {

@@ -7,7 +7,6 @@ use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 use tabquery_columns::{Batch, Error, Result, Stream, fail};
 use tabquery_expressions::{Column, Expr};
-use tabquery_keys::KeySet;
 use tabquery_plan::{Node, SharedId};
 
 /// As in BigQuery.
@@ -65,7 +64,6 @@ pub(crate) fn recursive(
     id: SharedId,
     columns: &[Column],
     branches: &[Vec<Expr>],
-    distinct: bool,
     wanted: &[Column],
 ) -> Result<Stream> {
     let mut input = branch(site.input(0), branches[0].iter().collect(), Vec::new())?;
@@ -74,15 +72,9 @@ pub(crate) fn recursive(
     let (plan, profile, context, shared) =
         (step.plan.clone(), step.profile.clone(), step.context.clone(), step.shared.clone());
     Ok(Stream::new(async move |out| {
-        let mut seen = KeySet::default();
         for _ in 0..=MAX_ROUNDS {
             let mut round = Vec::new();
-            while let Some(mut batch) = input.next().await? {
-                if distinct {
-                    batch.check()?;
-                    let new_rows = seen.insert(&batch.columns)?;
-                    batch = batch.select(&new_rows);
-                }
+            while let Some(batch) = input.next().await? {
                 out.emit(batch.project(&kept)).await;
                 round.push(batch);
             }

@@ -52,7 +52,7 @@ impl<'a> Compiler<'a> {
             ExprKind::Foreign(function) => Op::Foreign(function.clone()),
             ExprKind::And => Op::Junction { decisive: false },
             ExprKind::Or => Op::Junction { decisive: true },
-            ExprKind::Case => Op::Case,
+            ExprKind::Case => Op::Case { is_cheap: expr.args.iter().map(is_cheap).collect() },
             ExprKind::Coalesce => Op::Coalesce,
             ExprKind::IfError => Op::IfError,
             ExprKind::IsError => Op::IsError,
@@ -114,6 +114,19 @@ fn sole_argument(expr: &Expr) -> Option<&Expr> {
     let mut varying = expr.args.iter().filter(|argument| !argument.is_constant());
     let is_call = matches!(&expr.kind, ExprKind::Call(_) | ExprKind::SafeCall(_));
     varying.next().filter(|_| is_call && varying.next().is_none())
+}
+
+/// A literal, a column of numbers or dates, or a few comparisons of such.
+fn is_cheap(expr: &Expr) -> bool {
+    match &expr.kind {
+        ExprKind::Literal(_) => true,
+        ExprKind::Column(_) => expr.ty.is_integer_backed() || matches!(expr.ty, Type::Float64 | Type::Bool),
+        ExprKind::Call(call) => {
+            matches!(call.name(), "=" | "!=" | "<" | "<=" | ">" | ">=") && expr.args.iter().all(is_cheap)
+        }
+        ExprKind::And | ExprKind::Or => expr.args.len() < 4 && expr.args.iter().all(is_cheap),
+        _ => false,
+    }
 }
 
 /// Whether the calls from `subject` up to `expr` do more than arithmetic.

@@ -35,23 +35,37 @@ pub(crate) fn junction(decisive: bool, terms: &mut [Step], scope: &Scope) -> Res
     Ok(Vector::new(Data::Bool(if decisive { decided } else { !&decided }), Some(nulls)).with_faults(faults))
 }
 
-pub(crate) fn case(ty: &Type, args: &mut [Step], scope: &Scope) -> Result<Vector> {
-    let mut merge = Merge::new(scope.rows);
-    let mut open: Vec<u32> = (0..scope.rows as u32).collect();
-    let mut faults = Faults::default();
-    let (branches, otherwise) = args.as_chunks_mut::<2>();
-    for [condition, result] in branches {
-        let verdicts = condition.run(&scope.narrow(&open))?;
-        let chosen = verdicts.true_rows();
-        faults = faults.or(&verdicts.faults().relocate(|row| Some(open[row] as usize)));
-        let among_open = |mask: &BooleanBuffer| {
-            if open.len() == scope.rows { bits::rows(mask) } else { gather(&open, &bits::rows(mask)) }
+/// `is_cheap` tells for each argument whether it costs less for all rows than picking some out would.
+pub(crate) fn case(ty: &Type, args: &mut [Step], is_cheap: &[bool], scope: &Scope) -> Result<Vector> {
+    let (mut merge, mut faults) = (Merge::new(scope.rows), Faults::default());
+    let mut open = BooleanBuffer::new_set(scope.rows);
+    let suits_all = |at: usize, rows: &BooleanBuffer| {
+        let count = rows.count_set_bits();
+        count == scope.rows || is_cheap[at] && count > scope.rows / 8
+    };
+    for at in (0..args.len()).step_by(2) {
+        let (chosen, result) = match &mut args[at..] {
+            [_] => (open.clone(), at),
+            [condition, ..] if suits_all(at, &open) => {
+                let verdicts = condition.run(scope)?;
+                faults = faults.or(&verdicts.faults().relocate(|row| open.value(row).then_some(row)));
+                (&verdicts.true_rows() & &open, at + 1)
+            }
+            rest => {
+                let rows = bits::rows(&open);
+                let verdicts = rest[0].run(&scope.narrow(&rows))?;
+                faults = faults.or(&verdicts.faults().relocate(|row| Some(rows[row] as usize)));
+                (bits::from_rows(&gather(&rows, &bits::rows(&verdicts.true_rows())), scope.rows), at + 1)
+            }
         };
-        let rows = among_open(&chosen);
-        merge.add(&rows, result.run(&scope.narrow(&rows))?);
-        open = among_open(&!&chosen);
+        if suits_all(result, &chosen) {
+            merge.add_where(&chosen, args[result].run(scope)?);
+        } else {
+            let rows = bits::rows(&chosen);
+            merge.add(&rows, args[result].run(&scope.narrow(&rows))?);
+        }
+        open = &open & &!&chosen;
     }
-    merge.add(&open, otherwise[0].run(&scope.narrow(&open))?);
     Ok(merge.finish(ty)?.with_faults(faults))
 }
 
@@ -112,11 +126,25 @@ impl Merge {
         if rows.len() == self.positions.len() {
             (self.parts, self.length) = (Vec::new(), 0);
         }
-        let (part, stride) = values.as_constant().map_or((values.clone(), 1), |single| (single.clone(), 0));
-        let (positions, first) = (self.positions.as_mut_slice(), self.length);
+        let ((first, stride), positions) = (self.append(values), self.positions.as_mut_slice());
         rows.iter().zip(0..).for_each(|(row, at)| positions[*row as usize] = first + at * stride);
+    }
+
+    /// [`Self::add`] where `values` are for all rows.
+    fn add_where(&mut self, is_chosen: &BooleanBuffer, values: Vector) {
+        let (first, stride) = self.append(values);
+        for (at, (position, flag)) in self.positions.iter_mut().zip(bits::flags(is_chosen)).enumerate() {
+            *position = if flag == 0 { *position } else { first + at as u32 * stride };
+        }
+    }
+
+    /// Gives the position of the first value, and the step from each to the next.
+    fn append(&mut self, values: Vector) -> (u32, u32) {
+        let (part, stride) = values.as_constant().map_or((values.clone(), 1), |single| (single.clone(), 0));
+        let first = self.length;
         self.length += part.len() as u32;
         self.parts.push(part);
+        (first, stride)
     }
 
     fn finish(mut self, ty: &Type) -> Result<Vector> {

@@ -80,7 +80,9 @@ pub(crate) enum Op {
     Junction {
         decisive: bool,
     },
-    Case,
+    Case {
+        is_cheap: Vec<bool>,
+    },
     Coalesce,
     IfError,
     IsError,
@@ -106,7 +108,7 @@ impl Step {
             Op::Once(Some(single)) => Ok(single.repeat(0, rows)),
             Op::Once(unset) => Ok(unset.insert(args[0].run(&Scope::new(1, &[]))?.repeat(0, 1)).repeat(0, rows)),
             Op::Junction { decisive } => conditional::junction(*decisive, args, scope),
-            Op::Case => conditional::case(ty, args, scope),
+            Op::Case { is_cheap } => conditional::case(ty, args, is_cheap, scope),
             Op::Coalesce => conditional::first_accepted(ty, args, scope, conditional::plain_nulls),
             Op::IfError => conditional::first_accepted(ty, args, scope, conditional::failed_rows),
             Op::IsError => Ok(args[0].run(scope)?.faults().mask(rows).into()),

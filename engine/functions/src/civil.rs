@@ -2,6 +2,7 @@
 //!
 //! Dates far outside years 1 to 9999 give meaningless answers, but never a panic.
 
+use crate::small_ints;
 use tabquery_columns::MICROS_PER_DAY;
 
 pub const MIN_DATE: i64 = -719_162;
@@ -86,16 +87,12 @@ pub fn days_in_month(year: i64, month: i64) -> i64 {
     28 + i64::from((0x03bb_eecc | u32::from(is_leap) << 4) >> (2 * (month as u32 & 15)) & 3)
 }
 
-/// `micros.div_euclid(unit)` for a moment and a unit of a minute or more. Wasm has no SIMD for dividing integers, but
-/// without their common factors of two both fit a float, with room for the quotient's rounding.
+/// `micros.div_euclid(unit)` for a moment and a unit of a minute or more, in a form that has SIMD. Without their common
+/// factors of two, both are small enough.
 #[inline(always)]
 pub fn whole_units(micros: i64, unit: i64) -> i64 {
-    // Adding this leaves a whole number in the low bits.
-    const ROUNDER: f64 = (3u64 << 51) as f64;
-    let (twos, zero) = (unit.trailing_zeros(), ROUNDER.to_bits() as i64);
-    let dividend = f64::from_bits((micros >> twos).wrapping_add(zero) as u64) - ROUNDER;
-    let quotient = ((dividend + 0.5) * (1.0 / (unit >> twos) as f64)).floor();
-    ((quotient + ROUNDER).to_bits() as i64).wrapping_sub(zero)
+    let twos = unit.trailing_zeros();
+    small_ints::from_float(small_ints::floor_quotient(small_ints::to_float(micros >> twos), (unit >> twos) as f64))
 }
 
 /// The date and the time of day.

@@ -19,6 +19,7 @@ mod re2;
 mod registry;
 mod scalars;
 mod signature;
+pub mod small_ints;
 pub mod text;
 mod transcendental;
 mod zone;

@@ -7,10 +7,10 @@
 use crate::ints::IntTable;
 use crate::key_bytes::key_bytes;
 use crate::slots::MANY_KEYS;
-use crate::strings::{SHORT, StringTable};
+use crate::strings::StringTable;
 use std::rc::Rc;
 use tabquery_columns::job::Task;
-use tabquery_columns::{Data, NO_ROW, Ranges, Result, ScalarBuffer, Strings, Vector, bits, float_rank, gather, memory};
+use tabquery_columns::{Data, NO_ROW, Result, ScalarBuffer, Strings, Vector, bits, float_rank, gather, memory};
 
 #[derive(Default)]
 pub struct KeyIndex {
@@ -44,6 +44,7 @@ impl KeyIndex {
         for column in &mut self.columns {
             column.ints.make_room(rows, task).await?;
             column.strings.make_room(rows, task).await?;
+            column.wide.make_room(rows, task).await?;
         }
         for pair in &mut self.pairs {
             pair.pairing.widen_ahead(rows).into_iter().for_each(|rewrite| pair.table.rekey(rewrite));
@@ -138,6 +139,8 @@ const UNSEEN: u32 = NO_ROW - 1;
 struct ColumnIndex {
     ints: IntTable,
     strings: StringTable,
+    /// The NUMERIC values that are too wide for `ints`.
+    wide: StringTable,
     null_id: Option<u32>,
     /// The last dictionary met, and the id of each of its entries once that pays.
     dictionary: Option<(Rc<Vector>, Vec<u32>)>,
@@ -148,31 +151,31 @@ enum Keys {
     Strings(Strings),
 }
 
-impl Keys {
-    fn of(flat: &Vector) -> Keys {
-        match flat.data() {
-            Data::Int(values) => Keys::Ints(values.clone()),
-            Data::Float(values) => Keys::Ints(values.iter().map(|value| float_rank(*value)).collect()),
-            Data::Bool(bits) => Keys::Ints(bits.iter().map(i64::from).collect()),
-            Data::Bytes(strings) => Keys::Strings(strings.clone()),
-            Data::Numeric(values) => {
-                // The last byte of any likely value only repeats its sign, and without that it is a short string.
-                let starts = (0..values.len() as u32).map(|row| 16 * row);
-                let length = |value: &i128| SHORT as u32 + u32::from(value << 8 >> 8 != *value);
-                let ends = starts.clone().zip(values).map(|(start, value)| start + length(value)).collect();
-                Keys::Strings(Strings {
-                    ranges: Ranges { starts: starts.collect(), ends },
-                    bytes: values.inner().clone(),
-                })
-            }
-            _ => Keys::Strings(key_bytes(flat)),
-        }
-    }
-}
-
 impl ColumnIndex {
     fn len(&self) -> usize {
         self.ints.len() + self.strings.len()
+    }
+
+    fn keys_of(&mut self, flat: &Vector, mode: Mode) -> Result<Keys> {
+        Ok(match flat.data() {
+            Data::Int(values) => Keys::Ints(values.clone()),
+            Data::Float(values) => Keys::Ints(values.iter().map(|value| float_rank(*value)).collect()),
+            Data::Bool(bits) => Keys::Ints(bits.iter().map(i64::from).collect()),
+            Data::Numeric(values) => {
+                // Nearly all fit 63 bits. The others are numbered apart, and then stand as integers above those.
+                const FIRST_WIDE: i64 = 1 << 62;
+                let mut keys: Vec<i64> = values.iter().map(|value| *value as i64).collect();
+                let rows = bits::rows(&bits::collect(values, |value| value != i128::from((value as i64) << 1 >> 1)));
+                if !rows.is_empty() {
+                    let wide = key_bytes(&flat.take(&rows));
+                    let ids = if mode == Mode::Insert { self.wide.insert(&wide)? } else { self.wide.find(&wide) };
+                    rows.iter().zip(ids).for_each(|(row, id)| keys[*row as usize] = FIRST_WIDE + i64::from(id));
+                }
+                Keys::Ints(keys.into())
+            }
+            Data::Bytes(strings) => Keys::Strings(strings.clone()),
+            _ => Keys::Strings(key_bytes(flat)),
+        })
     }
 
     fn number(&mut self, keys: &Vector, mode: Mode) -> Result<Vec<u32>> {
@@ -213,7 +216,7 @@ impl ColumnIndex {
             // Keys ahead of the first NULL get their ids before it does.
             let first_null = nulls.iter().position(|valid| !valid).unwrap_or(0);
             self.number_valid(&keys.slice(0, first_null), mode)?;
-            self.null_id = Some(match Keys::of(&keys.slice(0, 0)) {
+            self.null_id = Some(match self.keys_of(&keys.slice(0, 0), mode)? {
                 Keys::Ints(_) => self.ints.skip_id(),
                 Keys::Strings(_) => self.strings.skip_id(),
             });
@@ -227,7 +230,7 @@ impl ColumnIndex {
     }
 
     fn number_valid(&mut self, keys: &Vector, mode: Mode) -> Result<Vec<u32>> {
-        match (Keys::of(keys), mode) {
+        match (self.keys_of(keys, mode)?, mode) {
             (Keys::Ints(keys), Mode::Insert) => self.ints.insert(&keys),
             (Keys::Strings(keys), Mode::Insert) => self.strings.insert(&keys),
             (Keys::Ints(keys), Mode::Find) => Ok(self.ints.find(&keys)),

@@ -37,11 +37,16 @@ pub struct Ranked {
 }
 
 impl Ranked {
-    /// The group at each position of `order`.
-    pub fn groups(&self) -> Vec<u32> {
-        let mut groups = Vec::with_capacity(self.order.len());
-        self.offsets.iter().skip(1).zip(0..).for_each(|(end, group)| groups.resize(*end as usize, group));
-        groups
+    /// The rows kept, in order and in batches, each with its group.
+    pub fn batches(&self) -> impl Iterator<Item = (Batch, Vec<u32>)> {
+        self.order.chunks(BATCH_ROWS).zip((0..).step_by(BATCH_ROWS)).map(|(rows, start)| {
+            let (mut groups, mut group) = (Vec::new(), self.offsets.partition_point(|offset| *offset <= start) - 1);
+            while groups.len() < rows.len() {
+                groups.resize(rows.len().min((self.offsets[group + 1] - start) as usize), group as u32);
+                group += 1;
+            }
+            (self.batch.take(rows), groups)
+        })
     }
 }
 
@@ -135,8 +140,9 @@ impl Ranking {
         // Only the worst row that is kept has to be in its place.
         let ranked = self.finish_past(fewest.saturating_sub(1), group_count, task).await?;
         let (mut kept, mut words) = (Vec::new(), Vec::with_capacity(ranked.order.len()));
-        for rows in ranked.order.chunks(4 * BATCH_ROWS) {
-            let batch = Batch::concat(&self.types, &[ranked.batch.take(rows)])?;
+        for (batch, groups) in ranked.batches() {
+            let batch = Batch::concat(&self.types, &[batch])?;
+            self.groups.extend(groups);
             words.extend(self.leading_words(&batch));
             kept.push(batch);
             task.checkpoint().await?;
@@ -149,7 +155,7 @@ impl Ranking {
             // Without an order a full group takes no more rows: they all have word 1.
             self.cutoffs.iter_mut().filter(|cutoff| **cutoff == 1).for_each(|cutoff| *cutoff = 0);
         }
-        (self.groups, self.settled, self.batches) = (ranked.groups(), words.len(), kept);
+        (self.settled, self.batches) = (words.len(), kept);
         self.worst =
             self.keys.first().zip(self.batches.last()).map(|((at, _), last)| last.columns[*at].slice(last.rows - 1, 1));
         Ok(())

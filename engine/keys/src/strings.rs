@@ -11,7 +11,7 @@ use wide::u8x16;
 /// Up to [`SHORT`] bytes, then zeros, then the length. For a longer string: a hash above its length, and [`LONG`].
 type Head = [u64; 2];
 
-pub(crate) const SHORT: usize = 15;
+const SHORT: usize = 15;
 const LONG: u64 = 0xff << 56;
 
 #[derive(Default)]
@@ -129,7 +129,7 @@ impl StringTable {
         if self.len() + keys.len() > self.heads.capacity() {
             memory::reserve_for::<Head>(self.len() + keys.len())?;
         }
-        if self.len() + keys.len() >= self.slots.capacity() {
+        if (self.len() + keys.len()).max(1) > self.slots.capacity() {
             self.slots = Slots::default();
             let slots = Slots::holding(self.len() + keys.len(), &mut self.entries())?;
             self.slots = slots;

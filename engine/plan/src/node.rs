@@ -72,7 +72,7 @@ pub enum Node {
     /// `With`'s definition gives, or one of the `Recursive`'s `columns`.
     Read { id: SharedId, name: String, columns: Vec<(Column, Column)> },
     /// A base and a step, which `Read`s the rows of the previous round. `branches` as for `Union`.
-    Recursive { id: SharedId, columns: Vec<Column>, branches: Vec<Vec<Expr>>, distinct: bool },
+    Recursive { id: SharedId, columns: Vec<Column>, branches: Vec<Vec<Expr>> },
     /// Adds a column that counts rows from 0. Only the optimizer makes it.
     Number(Column),
 }

@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::rc::Rc;
 use tabquery_columns::{BATCH_ROWS, COPY_BLOCK, Data, Result, Type, Value, Vector, bits, float_of_rank, float_rank};
+use tabquery_functions::small_ints;
 use tabquery_keys::{KeyIndex, Sketch, first_rows, hash_rows};
 
 const SKETCH_PRECISION: u32 = 8;
@@ -227,18 +228,16 @@ impl Divisor {
 
 /// The floats as integers over the least power of ten that gives each one back bit for bit.
 fn scaled_floats(values: &[f64]) -> Option<(Vec<i64>, f64)> {
-    // Adding this rounds to a whole number, and leaves that number in the low bits.
-    const ROUNDER: f64 = (3u64 << 51) as f64;
     const LIMIT: f64 = (1u64 << 50) as f64;
     let is_exact = |value: f64, divisor: f64| {
-        let scaled = value * divisor + ROUNDER - ROUNDER;
+        let scaled = (value * divisor).round_ties_even() + 0.0;
         ((scaled / divisor).to_bits() == value.to_bits()) & (scaled.abs() < LIMIT)
     };
     let all_exact = |block: &[f64], divisor: f64| block.iter().fold(true, |all, value| all & is_exact(*value, divisor));
     let divisor = [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6]
         .into_iter()
         .find(|divisor| values.chunks(256).all(|block| all_exact(block, *divisor)))?;
-    let integer = |value: &f64| ((value * divisor + ROUNDER).to_bits() as i64).wrapping_sub(ROUNDER.to_bits() as i64);
+    let integer = |value: &f64| small_ints::from_float(value * divisor);
     Some((values.iter().map(integer).collect(), divisor))
 }
 

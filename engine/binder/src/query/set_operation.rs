@@ -144,8 +144,7 @@ impl Binder<'_> {
             base.into_iter().map(|(input, _)| input.plan).collect(),
         );
         let names = Names::of_outputs(columns.iter().map(Item::of).collect(), is_value);
-        let node =
-            Node::Recursive { id, columns, branches: vec![base_values, step_values], distinct: operator.distinct };
+        let node = Node::Recursive { id, columns, branches: vec![base_values, step_values] };
         Ok(Relation::new(Plan::new(node, vec![base, step.0.plan]).at(operator.span), names))
     }
 }

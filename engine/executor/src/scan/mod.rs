@@ -15,7 +15,7 @@ use tabquery_plan::{RangeTest, Scan, Shard, Source};
 use tabquery_storage::Rows;
 
 /// Rows filtered at a time: enough that even a strict filter leaves a batch worth passing on.
-const SPAN_ROWS: usize = 8 * BATCH_ROWS;
+const SPAN_ROWS: usize = 4 * BATCH_ROWS;
 /// The test of each column goes through all the filters.
 const MOST_BOUNDED_COLUMNS: usize = 32;
 

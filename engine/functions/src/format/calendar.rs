@@ -3,7 +3,7 @@
 use crate::Zone;
 use crate::civil::{self, HOUR, MINUTE, SECOND};
 use crate::text::{self, POWERS_OF_TEN};
-use tabquery_columns::{MICROS_PER_DAY, Type};
+use tabquery_columns::{MICROS_PER_DAY, Strings, StringsBuilder, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Field {
@@ -122,6 +122,14 @@ struct Moment {
 }
 
 impl Moment {
+    #[inline(always)]
+    fn of(ty: &Type, value: i64, zone: &Zone) -> Moment {
+        let offset = if matches!(ty, Type::Timestamp) { zone.offset_at(value) / MINUTE * MINUTE } else { 0 };
+        let local = if matches!(ty, Type::Date) { value * MICROS_PER_DAY } else { value + offset };
+        let (days, time) = civil::split(local);
+        Moment { days, date: civil::date_parts(days), time: civil::time_parts(time), local, offset }
+    }
+
     #[inline(never)]
     fn number_of_name(&self, field: Field) -> i64 {
         self.get(field, 0)
@@ -159,11 +167,39 @@ impl Moment {
 }
 
 impl Template {
+    /// [`Self::write`] for many values, an element at a time. `None` unless the format has only literals and numbers of
+    /// two or four digits, so that each has the same place in every row.
+    pub fn write_all(&self, ty: &Type, values: &[i64], zone: &Zone) -> Option<Strings> {
+        let (mut blank, mut numbers) = (Vec::new(), Vec::new());
+        for element in Some(&self.0).filter(|elements| (1..64).contains(&elements.len()))? {
+            match *element {
+                Element::Literal(byte) => blank.push(byte),
+                Element::Number { field, width: width @ (2 | 4), fill: Some(b'0') } => {
+                    numbers.push((field, blank.len()..blank.len() + width));
+                    blank.resize(blank.len() + width, 0);
+                }
+                _ => return None,
+            }
+        }
+        let moments: Vec<Moment> = values.iter().map(|value| Moment::of(ty, *value, zone)).collect();
+        let mut strings = StringsBuilder { bytes: blank.repeat(values.len()), offsets: Vec::new() };
+        for (field, place) in numbers {
+            for (row, moment) in strings.bytes.chunks_exact_mut(blank.len()).zip(&moments) {
+                let number = u32::try_from(moment.get(field, place.len())).ok()?;
+                let pair = |pair: u32| [b'0' + (pair / 10) as u8, b'0' + (pair % 10) as u8];
+                match row[place.clone()].as_chunks_mut().0 {
+                    [only] if number < 100 => *only = pair(number),
+                    [high, low] if number < 10_000 => (*high, *low) = (pair(number / 100), pair(number % 100)),
+                    _ => return None,
+                }
+            }
+        }
+        strings.offsets.extend((0..=values.len()).map(|row| (row * blank.len()) as u32));
+        Some(strings.finish())
+    }
+
     pub fn write(&self, out: &mut Vec<u8>, ty: &Type, value: i64, zone: &Zone) {
-        let offset = if matches!(ty, Type::Timestamp) { zone.offset_at(value) / MINUTE * MINUTE } else { 0 };
-        let local = if matches!(ty, Type::Date) { value * MICROS_PER_DAY } else { value + offset };
-        let (days, time) = civil::split(local);
-        let moment = Moment { days, date: civil::date_parts(days), time: civil::time_parts(time), local, offset };
+        let moment @ Moment { offset, .. } = Moment::of(ty, value, zone);
         for element in &self.0 {
             let start = out.len();
             match *element {

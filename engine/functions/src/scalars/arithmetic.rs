@@ -197,12 +197,21 @@ pub fn subtract(call: &Call) -> Result<Vector> {
         .finish(call, unchecked)
 }
 
+/// Doubted unless both factors fit 32 bits, which has SIMD.
+#[inline(always)]
+fn narrow_product(left: i64, right: i64) -> (i64, i64) {
+    let high_bits = (left.wrapping_add(1 << 31) | right.wrapping_add(1 << 31)) as u64 >> 32;
+    (left.wrapping_mul(right), -(high_bits as i64))
+}
+
 pub fn multiply(call: &Call) -> Result<Vector> {
     let unchecked = match call.result {
         // A checked multiplication is a library call in wasm, but factors with 62 bits between them are safe.
-        Type::Int64 => call.zip_checked(|left: i64, right: i64| {
-            let spare = |factor: i64| i64::from((factor ^ (factor >> 63)).leading_zeros());
-            (left.wrapping_mul(right), spare(left) + spare(right) - 66)
+        Type::Int64 => call.zip_checked(narrow_product).or_else(|| {
+            call.zip_checked(|left: i64, right: i64| {
+                let spare = |factor: i64| i64::from((factor ^ (factor >> 63)).leading_zeros());
+                (left.wrapping_mul(right), spare(left) + spare(right) - 66)
+            })
         }),
         Type::Float64 => call.zip_checked(|left: f64, right: f64| finite(left * right)),
         Type::Numeric => call.zip_checked(|left: i128, right: i128| doubted(left.times(right))),

@@ -5,7 +5,7 @@ use crate::coercion::can_cast;
 use crate::decimal::{self, Decimal};
 use crate::kernel::Answer;
 use crate::text::{self, lossy};
-use crate::{Resolved, ScalarCall, civil};
+use crate::{Resolved, ScalarCall, civil, small_ints};
 use tabquery_columns::{Data, MICROS_PER_DAY, Value, bits, i256};
 
 /// `options` counts the STRING arguments after the value: FORMAT, then AT TIME ZONE.
@@ -141,7 +141,9 @@ fn cast_number(call: &Call) -> Result<Vector> {
         call.rows(|row| convert(row.native(0)).ok_or_else(|| out_of_range(row)))
     }
     match (&call.types[0], call.result) {
-        (Int64, Float64) => call.map(|value: i64| value as f64),
+        (Int64, Float64) => call
+            .map_checked(|value| (small_ints::to_float(value), small_ints::doubt(value)))
+            .map_or_else(|| call.map(|value: i64| value as f64), Ok),
         (Int64, Numeric) => call.map(i128::from_int),
         (Int64, _) => call.map(i256::from_int),
         (Float64, Int64) => call.map_or_fail(float_to_int, out_of_range),

@@ -4,7 +4,8 @@ use super::arithmetic::swapped;
 use super::prelude::*;
 use crate::kernel::Operand;
 use std::cmp::Ordering;
-use tabquery_columns::{BooleanBuffer, Data, Native, NullBuffer, Ranges, Strings, bits};
+use tabquery_columns::{BooleanBuffer, Data, Native, NullBuffer, Strings, bits};
+use wide::u8x16;
 
 const EQUALITY: &str = "EQUATABLE, EQUATABLE -> BOOL";
 const ORDER: &str = "ORDERED, ORDERED -> BOOL";
@@ -183,12 +184,7 @@ fn compare_strings(call: &Call, test: Test) -> BooleanBuffer {
     let lefts = left.strings();
     if let Some(right) = call.constant_bytes(1) {
         return match test {
-            Test::Equal => {
-                let (Ranges { starts, ends }, length) = (&lefts.ranges, right.len() as u32);
-                let mut rows = bits::rows(&bits::collect_pairs(starts, ends, |start, end| end - start == length));
-                rows.retain(|row| same_bytes(lefts.get(*row as usize), right));
-                bits::from_rows(&rows, call.len)
-            }
+            Test::Equal => with_affix(lefts, right, Affix::Whole),
             _ => test_strings(lefts, |left| test.accepts(order_bytes(left, right))),
         };
     }
@@ -198,6 +194,40 @@ fn compare_strings(call: &Call, test: Test) -> BooleanBuffer {
         Test::Equal => BooleanBuffer::collect_bool(call.len, |row| same_bytes(lefts.get(row), rights.get(row))),
         _ => BooleanBuffer::collect_bool(call.len, |row| test.accepts(order_bytes(lefts.get(row), rights.get(row)))),
     }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Affix {
+    Start,
+    End,
+    Whole,
+}
+
+/// A bit for each string that has `affix` there. Up to sixteen bytes of it are tested at once, without a branch.
+pub fn with_affix(strings: &Strings, affix: &[u8], place: Affix) -> BooleanBuffer {
+    let (bytes, length) = (strings.bytes.as_slice(), affix.len() as u32);
+    let (wanted, ignored) =
+        (u8x16::from_array(std::array::from_fn(|at| *affix.get(at).unwrap_or(&0))), !0 << length.min(16));
+    let (most_spare, from_end) =
+        (if place == Affix::Whole { 0 } else { i32::MAX as u32 }, u32::from(place == Affix::End));
+    let found = bits::collect_pairs(&strings.ranges.starts, &strings.ranges.ends, |start, end| {
+        let spare = (end - start).wrapping_sub(length);
+        let fits = spare <= most_spare;
+        let rest = bytes.get(start.wrapping_add(spare.wrapping_mul(from_end)) as usize..).unwrap_or_default();
+        match rest.first_chunk() {
+            Some(block) => fits & (u8x16::from_array(*block).simd_eq(wanted).to_bitmask() | ignored == u32::MAX),
+            None => fits && affix.iter().zip(rest).all(|(wanted, byte)| wanted == byte),
+        }
+    });
+    if length <= 16 {
+        return found;
+    }
+    let mut rows = bits::rows(&found);
+    rows.retain(|row| {
+        let text = strings.get(*row as usize);
+        same_bytes(&text[if place == Affix::End { text.len() - affix.len() } else { 0 }..][..affix.len()], affix)
+    });
+    bits::from_rows(&rows, strings.len())
 }
 
 /// A bit for each string that passes `test`.

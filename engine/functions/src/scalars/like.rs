@@ -1,7 +1,7 @@
 //! LIKE. A pattern is a list of pieces between `%` signs; the first and last are anchored, and the
 //! others are matched as early as they can be, so nothing is ever tried twice.
 
-use super::comparison::{same_bytes, test_strings};
+use super::comparison::{Affix, same_bytes, test_strings, with_affix};
 use super::prelude::*;
 use crate::text::utf8;
 use memchr::memmem::Finder;
@@ -105,18 +105,30 @@ impl Pattern {
     }
 
     fn match_all(&self, strings: &Strings) -> BooleanBuffer {
-        let is_open = |piece: &Piece| matches!(piece.runs.as_slice(), [run] if run.is_empty());
-        if let [first, middle @ .., last] = self.pieces.as_slice()
-            && let Some(longest) = middle.iter().max_by_key(|piece| piece.runs[0].len())
-            && is_open(first)
-            && let Some(mut rows) = rows_containing(strings, &longest.first_run)
-        {
-            if middle.len() > 1 || longest.runs.len() > 1 || !is_open(last) {
-                rows.retain(|row| self.matches(strings.get(*row as usize)));
+        let [first, middle @ .., last] = self.pieces.as_slice() else {
+            return test_strings(strings, |text| self.matches(text));
+        };
+        // One literal run picks the rows to try, and settles it if the pattern has nothing else.
+        let (start, end) = (&first.runs[0], &last.runs[last.runs.len() - 1]);
+        let longest = middle.iter().max_by_key(|piece| piece.runs[0].len());
+        let candidates = match longest {
+            _ if !start.is_empty() && start.len() >= end.len() => with_affix(strings, start, Affix::Start),
+            _ if !end.is_empty() => with_affix(strings, end, Affix::End),
+            Some(longest) if let Some(rows) = rows_containing(strings, &longest.first_run) => {
+                bits::from_rows(&rows, strings.len())
             }
-            return bits::from_rows(&rows, strings.len());
+            _ => return test_strings(strings, |text| self.matches(text)),
+        };
+        let is_open = |piece: &&Piece| matches!(piece.runs.as_slice(), [run] if run.is_empty());
+        let mut closed = self.pieces.iter().filter(|piece| !is_open(piece));
+        if let (Some(only), None) = (closed.next(), closed.next())
+            && only.runs.len() == 1
+        {
+            return candidates;
         }
-        test_strings(strings, |text| self.matches(text))
+        let mut rows = bits::rows(&candidates);
+        rows.retain(|row| self.matches(strings.get(*row as usize)));
+        bits::from_rows(&rows, strings.len())
     }
 }
 

@@ -6,6 +6,7 @@ use crate::kernel::{Answer, doubted};
 use crate::scalars::arithmetic::{division_by_zero, overflow};
 use crate::scalars::cast::round_half_away;
 use crate::scalars::prelude::*;
+use crate::small_ints;
 use crate::text::lossy;
 use num_traits::Zero;
 use tabquery_columns::i256;
@@ -52,7 +53,9 @@ pub const FUNCTIONS: &[Scalar] = &[
         doc: "Divides and drops the remainder, rounding towards zero.",
         examples: &[("DIV(-7, 2)", "-3"), ("DIV(NUMERIC '7.5', 2)", r#"NUMERIC "3""#), ("SAFE.DIV(7, 0)", "NULL")],
         overloads: &[fallible(EXACT, |call| match call.result {
-            Type::Int64 => divide(call, i64::checked_div),
+            Type::Int64 => {
+                by_constant(call, |(quotient, _)| quotient).map_or_else(|| divide(call, i64::checked_div), Ok)
+            }
             Type::Numeric => divide(call, whole_quotient::<i128>),
             _ => divide(call, whole_quotient::<i256>),
         })
@@ -63,7 +66,8 @@ pub const FUNCTIONS: &[Scalar] = &[
         doc: "The remainder of DIV, which has the sign of the first argument.",
         examples: &[("MOD(-7, 2)", "-1"), ("MOD(7, 0)", "error: division by zero")],
         overloads: &[fallible(EXACT, |call| match call.result {
-            Type::Int64 => divide(call, |left: i64, right| (right != 0).then(|| left.wrapping_rem(right))),
+            Type::Int64 => by_constant(call, |(_, remainder)| remainder)
+                .map_or_else(|| divide(call, |left: i64, right| (right != 0).then(|| left.wrapping_rem(right))), Ok),
             Type::Numeric => divide(call, i128::checked_rem),
             _ => divide(call, |left: i256, right| (right != i256::ZERO).then(|| left.wrapping_rem(right))),
         })
@@ -124,6 +128,12 @@ fn round_decimal<D: Decimal + Answer>(call: &Call, rounding: Rounding) -> Result
 fn check_divisor(arguments: &[Argument], _: &mut Resolved, can_fail: &mut bool) -> Result<()> {
     *can_fail = arguments[1].value().as_int().is_none_or(|divisor| divisor <= 0);
     Ok(())
+}
+
+/// What `pick` takes of each quotient and remainder, if the divisor is a constant and all numbers are small.
+fn by_constant(call: &Call, pick: impl Fn((i64, i64)) -> i64) -> Option<Vector> {
+    let divisor = call.constant_int(1).filter(|divisor| *divisor > 0 && small_ints::doubt(*divisor) >= 0)? as f64;
+    call.map_checked(|value| (pick(small_ints::divide(value, divisor)), small_ints::doubt(value)))
 }
 
 fn whole_quotient<D: Decimal>(left: D, right: D) -> Option<D> {

@@ -1,7 +1,7 @@
 //! Functions that measure a string or look for something in it.
 
 use super::Units;
-use crate::scalars::comparison::{same_bytes, test_strings};
+use crate::scalars::comparison::{Affix, same_bytes, with_affix};
 use crate::scalars::prelude::*;
 use memchr::memmem::{self, Finder};
 use tabquery_columns::{Data, places_of};
@@ -31,17 +31,13 @@ pub const FUNCTIONS: &[Scalar] = &[
         names: &["STARTS_WITH"],
         doc: "Whether the first value starts with the second.",
         examples: &[("STARTS_WITH('report.csv', 'rep')", "true")],
-        overloads: &[total(TEST, |call| {
-            test(call, |text, start| text.get(..start.len()).is_some_and(|part| same_bytes(part, start)))
-        })],
+        overloads: &[total(TEST, |call| has_affix(call, Affix::Start, <[u8]>::starts_with))],
     },
     Scalar {
         names: &["ENDS_WITH"],
         doc: "Whether the first value ends with the second.",
         examples: &[("ENDS_WITH('report.csv', '.CSV')", "false")],
-        overloads: &[total(TEST, |call| {
-            test(call, |text, end| same_bytes(&text[text.len().saturating_sub(end.len())..], end))
-        })],
+        overloads: &[total(TEST, |call| has_affix(call, Affix::End, <[u8]>::ends_with))],
     },
     Scalar {
         names: &["STRPOS"],
@@ -113,9 +109,9 @@ fn length(call: &Call, units: Units) -> Result<Vector> {
     Ok(Vector::from_natives::<i64>(lengths, call.nulls()))
 }
 
-fn test(call: &Call, passes: impl Fn(&[u8], &[u8]) -> bool) -> Result<Vector> {
+fn has_affix(call: &Call, place: Affix, passes: fn(&[u8], &[u8]) -> bool) -> Result<Vector> {
     let Some(part) = call.constant_bytes(1) else { return call.rows(|row| Ok(passes(row.bytes(0), row.bytes(1)))) };
-    Ok(Vector::new(Data::Bool(test_strings(call.args[0].flatten().strings(), |text| passes(text, part))), call.nulls()))
+    Ok(Vector::new(Data::Bool(with_affix(call.args[0].flatten().strings(), part, place)), call.nulls()))
 }
 
 fn position(call: &Call) -> Result<Vector> {

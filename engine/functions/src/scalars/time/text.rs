@@ -1,5 +1,6 @@
 //! Formats and parses dates and times with `%` format elements.
 
+use crate::Zone;
 use crate::declaration::Overload;
 use crate::format::{calendar_reader, percent};
 use crate::scalars::prelude::*;
@@ -74,6 +75,13 @@ pub const FUNCTIONS: &[Scalar] = &[
 
 fn format(call: &Call) -> Result<Vector> {
     let (ty, mut template, mut zone) = (&call.types[1], None, None);
+    if let (Some(format), Some(offset), None) = (call.constant_bytes(0), call.fixed_offset(2), call.nulls())
+        && call.len > 64
+        && let Some(all) =
+            percent::for_writing(format, ty).write_all(ty, call.args[1].flatten().natives(), &Zone::fixed(offset))
+    {
+        return Ok(all.into());
+    }
     call.texts(|row, out| {
         let template = row.kept(&mut template, 0, |text| Ok(percent::for_writing(text, ty)))?;
         row.kept_zone(&mut zone, 2).map(|zone| template.write(out, ty, row.int(1), zone))
