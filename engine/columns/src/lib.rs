@@ -25,7 +25,8 @@ pub use builder::Builder;
 pub use error::{Error, Reason, Result, Span};
 pub use faults::Faults;
 pub use ranges::{
-    COPY_BLOCK, Lists, Ranges, Strings, StringsBuilder, append_range, copy_range, gather, order_ranges, places_of,
+    COPY_BLOCK, Lists, Ranges, Strings, StringsBuilder, append_range, copy_range, copy_short, gather, order_ranges,
+    places_of,
 };
 pub use select::NO_ROW;
 pub use stream::{Emitter, Stream};

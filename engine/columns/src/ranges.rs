@@ -264,14 +264,25 @@ pub fn append_range(out: &mut Vec<u8>, source: &[u8], range: Range<usize>) {
 /// [`append_range`] at `at` in a buffer of known size, which may be overwritten past the copy. Gives the copy's end.
 #[inline(always)]
 pub fn copy_range(out: &mut [u8], at: usize, source: &[u8], range: Range<usize>) -> usize {
+    copy_short(out, at, source, range.clone()).unwrap_or_else(|| {
+        out[at..at + range.len()].copy_from_slice(&source[range.clone()]);
+        at + range.len()
+    })
+}
+
+/// [`copy_range`] where that takes no call: for up to [`COPY_BLOCK`] bytes, with as many on both sides.
+#[inline(always)]
+pub fn copy_short(out: &mut [u8], at: usize, source: &[u8], range: Range<usize>) -> Option<usize> {
     const HALF: usize = COPY_BLOCK / 2;
     let length = range.end - range.start;
-    match (source[range.start..].first_chunk::<COPY_BLOCK>(), out[at..].first_chunk_mut::<COPY_BLOCK>()) {
-        (Some(block), Some(target)) if length <= HALF => target[..HALF].copy_from_slice(&block[..HALF]),
-        (Some(block), Some(target)) if length <= COPY_BLOCK => *target = *block,
-        _ => out[at..at + length].copy_from_slice(&source[range]),
+    let block = source.get(range.start..)?.first_chunk::<COPY_BLOCK>().filter(|_| length <= COPY_BLOCK)?;
+    let target = out.get_mut(at..)?.first_chunk_mut::<COPY_BLOCK>()?;
+    // Given a choice of two copies, the compiler would make them one of unknown length.
+    target[..HALF].copy_from_slice(&block[..HALF]);
+    if length > HALF {
+        target[HALF..].copy_from_slice(&block[HALF..]);
     }
-    at + length
+    Some(at + length)
 }
 
 /// A bit for each byte of `block` that is `byte`.

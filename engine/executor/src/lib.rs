@@ -37,11 +37,13 @@ pub struct Context {
     pub profile: bool,
     /// The bytes that one of BigQuery's slots is taken to hold, if queries are to fail as they would there.
     pub slot_memory: Option<u64>,
+    /// Whether a join may spare its left side the rows that cannot match.
+    pub join_filters: bool,
 }
 
 impl Context {
     pub fn new(task: Task, environment: Environment) -> Context {
-        Context { task, environment, profile: false, slot_memory: None }
+        Context { task, environment, profile: false, slot_memory: None, join_filters: true }
     }
 }
 

@@ -9,7 +9,8 @@ use regex_automata::meta::{Cache, Regex};
 use regex_automata::util::captures::Captures;
 use regex_automata::util::syntax;
 use regex_automata::{Input, PatternID};
-use std::cell::RefCell;
+use regex_syntax::hir::{Hir, HirKind};
+use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use tabquery_columns::{Error, Result};
 
@@ -17,6 +18,9 @@ pub struct Pattern {
     regex: Regex,
     group_count: usize,
     scratch: RefCell<(Cache, Captures)>,
+    /// See [`margins_of`]. With them, the latest match stands in for the captures.
+    margins: Option<[usize; 2]>,
+    latest: Cell<[usize; 2]>,
 }
 
 impl Pattern {
@@ -26,13 +30,17 @@ impl Pattern {
         let rewritten = rewrite(pattern, is_text).map_err(invalid)?;
         let config = Regex::config().utf8_empty(is_text).nfa_size_limit(Some(4 << 20)).hybrid_cache_capacity(1 << 20);
         let syntax = syntax::Config::new().unicode(is_text).utf8(false).octal(true).nest_limit(100);
-        let regex = Regex::builder().configure(config).syntax(syntax).build(&lossy(&rewritten)).map_err(|error| {
-            let cause = error.syntax_error().map_or("the pattern is too large".into(), ToString::to_string);
-            invalid(cause.rsplit("error: ").next().unwrap_or_default())
-        })?;
+        let tree = syntax::parse_with(&lossy(&rewritten), &syntax)
+            .map_err(|error| invalid(error.to_string().rsplit("error: ").next().unwrap_or_default()))?;
+        let regex = Regex::builder()
+            .configure(config)
+            .build_from_hir(&tree)
+            .map_err(|_| invalid("the pattern is too large"))?;
         Ok(Pattern {
             group_count: regex.captures_len() - 1,
             scratch: RefCell::new((regex.create_cache(), regex.create_captures())),
+            margins: margins_of(&tree),
+            latest: Cell::default(),
             regex,
         })
     }
@@ -55,8 +63,10 @@ impl Pattern {
     #[inline]
     pub fn find(&self, text: &[u8], from: usize, captures: bool) -> Option<Range<usize>> {
         let (input, (cache, groups)) = (Input::new(text).range(from..), &mut *self.scratch.borrow_mut());
-        if !captures {
-            return self.regex.search_with(cache, &input).map(|found| found.range());
+        if !captures || self.margins.is_some() {
+            let found = self.regex.search_with(cache, &input)?;
+            self.latest.set([found.start(), found.end()]);
+            return Some(found.range());
         }
         self.regex.search_captures_with(cache, &input, groups);
         groups.get_match().map(|found| found.range())
@@ -64,8 +74,24 @@ impl Pattern {
 
     #[inline]
     pub fn group(&self, index: usize) -> Option<Range<usize>> {
-        self.scratch.borrow().1.get_group(index).map(|span| span.range())
+        match (self.margins, self.latest.get()) {
+            (Some(_), [start, end]) if index == 0 => Some(start..end),
+            (Some([before, after]), [start, end]) => Some(start + before..end - after),
+            (None, _) => self.scratch.borrow().1.get_group(index).map(|span| span.range()),
+        }
     }
+}
+
+/// How many bytes of a match lie before and after its only group, if that never varies, as in `id=(\d+);`. Finding a
+/// match is several times as fast as finding its groups.
+fn margins_of(tree: &Hir) -> Option<[usize; 2]> {
+    let parts = if let HirKind::Concat(parts) = tree.kind() { &parts[..] } else { std::slice::from_ref(tree) };
+    let is_group = |part: &Hir| matches!(part.kind(), HirKind::Capture(_));
+    let at = parts.iter().position(is_group).filter(|_| tree.properties().explicit_captures_len() == 1)?;
+    let fixed =
+        |part: &Hir| part.properties().minimum_len().filter(|least| part.properties().maximum_len() == Some(*least));
+    let length = |parts: &[Hir]| parts.iter().try_fold(0usize, |sum, part| sum.checked_add(fixed(part)?));
+    Some([length(&parts[..at])?, length(&parts[at + 1..])?])
 }
 
 fn rewrite(pattern: &[u8], is_text: bool) -> Result<Vec<u8>, &'static str> {

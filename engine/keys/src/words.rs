@@ -2,7 +2,7 @@
 
 use crate::Direction;
 use tabquery_columns::job::Task;
-use tabquery_columns::{Data, Interval, Result, Vector, bits, float_rank, memory};
+use tabquery_columns::{Data, Interval, Ranges, Result, Vector, bits, float_rank, memory};
 
 /// Reads the words of a flat vector. NULL rows give arbitrary ones.
 pub(crate) struct Words<'a>(pub &'a Vector);
@@ -24,12 +24,17 @@ impl Words<'_> {
             Data::Numeric(values) => out.extend(rows.map(|row| wide_word(&values[row].to_be_bytes(), depth))),
             Data::BigNumeric(values) => out.extend(rows.map(|row| wide_word(&values[row].to_be_bytes(), depth))),
             Data::Bytes(strings) => {
-                let bytes = strings.bytes.as_slice();
-                out.extend(rows.map(|row| {
-                    let range = strings.ranges.get(row);
-                    let start = range.end.min(range.start + depth * BYTES_PER_WORD);
-                    text_word(&bytes[start..], range.end - start)
-                }));
+                let (bytes, mut rows) = (strings.bytes.as_slice(), rows.peekable());
+                // Rows lie anywhere, and only in short loops without branches do their cache misses overlap.
+                while rows.peek().is_some() {
+                    let Ranges { starts, ends } =
+                        strings.ranges.take(&rows.by_ref().take(1024).map(|row| row as u32).collect::<Vec<_>>());
+                    let rests = starts.iter().zip(&ends).map(|(start, end)| {
+                        (*start as usize + depth * BYTES_PER_WORD).min(*end as usize)..*end as usize
+                    });
+                    std::hint::black_box(rests.clone().fold(0, |any, rest| any | bytes.get(rest.start).unwrap_or(&0)));
+                    out.extend(rests.map(|rest| text_word(&bytes[rest.start..], rest.end - rest.start)));
+                }
             }
             _ => out.extend(rows.map(|_| 0)),
         }
@@ -66,6 +71,10 @@ pub fn leading_words(values: &Vector, direction: Direction) -> Vec<u64> {
         }
         Data::Int(ints) => words.extend(ints.iter().map(|value| *value as u64 ^ SIGN)),
         Data::Float(floats) => words.extend(floats.iter().map(|value| float_rank(*value) as u64 ^ SIGN)),
+        Data::Bytes(strings) => {
+            let bytes = strings.bytes.as_slice();
+            words.extend(strings.ranges.iter().map(|range| text_word(&bytes[range.start..], range.end - range.start)));
+        }
         _ => Words(&values).read(0..values.len() as u32, 0, &mut words),
     }
     if direction.descending {

@@ -9,6 +9,7 @@ mod failing;
 mod rules;
 
 pub use billing::{Scanned, as_billed, scanned};
+pub use rules::join_filters::JOIN_FILTERS;
 pub use rules::{Rule, rules};
 
 use serde::Serialize;

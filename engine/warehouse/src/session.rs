@@ -17,7 +17,7 @@ use tabquery_columns::job::Task;
 use tabquery_columns::{Error, Result, Stream};
 use tabquery_executor::Context;
 use tabquery_functions::{Environment, Zone};
-use tabquery_optimizer::{Options, Scanned, optimize, scanned};
+use tabquery_optimizer::{JOIN_FILTERS, Options, Scanned, optimize, scanned};
 use tabquery_plan::{Node, Plan, Query, Scan, Source};
 use tabquery_storage::{Catalog, DatasetName, Table, TableName};
 
@@ -207,7 +207,9 @@ impl Session {
         self.meter.check_limit()?;
         let optimized = optimize(query, &self.optimizer_options())?;
         let (task, environment) = (self.task.clone(), self.environment.clone());
-        let context = Context { task, environment, profile: self.wants_profile, slot_memory: self.slot_memory };
+        let join_filters = self.disabled_rules.iter().all(|name| name != JOIN_FILTERS.name);
+        let context =
+            Context { task, environment, profile: self.wants_profile, slot_memory: self.slot_memory, join_filters };
         let execution = tabquery_executor::execute(&optimized.query, &context)?;
         self.profile =
             self.wants_profile.then(|| Recording::start(optimized, execution.profile, self.sql.clone(), &context));

@@ -186,7 +186,7 @@ impl Fold for OfFloats {
         pairs(args, slots)
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&self, moments: &mut Moments, input: &Pairs<f64>, row: usize) {
         pair_at(input, row).into_iter().for_each(|pair| moments.add(pair));
     }

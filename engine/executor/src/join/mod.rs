@@ -3,6 +3,7 @@
 mod band;
 mod dense;
 mod failed_keys;
+mod packing;
 mod pairs;
 mod probe;
 mod table;
@@ -50,8 +51,11 @@ pub(crate) fn build(
         if residual.is_empty() { None } else { Some((site.predicate(&residual, &tested)?, columns(&tested))) };
     let output = columns(wanted);
 
-    let drops_left =
-        matches!(kind, JoinKind::Inner | JoinKind::Right | JoinKind::Semi | JoinKind::RightSemi | JoinKind::RightAnti);
+    let drops_left = site.context.join_filters
+        && matches!(
+            kind,
+            JoinKind::Inner | JoinKind::Right | JoinKind::Semi | JoinKind::RightSemi | JoinKind::RightAnti
+        );
     let own_filter = |key: &JoinKey| key.left.as_column().filter(|_| drops_left && !key.nulls_match).map(Pushed::new);
     let own_filters: Vec<Option<Pushed>> = keys.iter().map(own_filter).collect();
     let [mut left_pushed, right_pushed] = hand_down(kind, &keys, pushed);

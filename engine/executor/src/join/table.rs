@@ -1,16 +1,19 @@
 //! The right side of a join, held in memory and found by key.
 
 use super::dense::{DenseKeys, bounds};
+use super::packing::Packing;
 use crate::key_filter::{Bloom, KeyFilter, Members};
 use std::rc::Rc;
 use tabquery_columns::job::Task;
-use tabquery_columns::{Batch, Data, NO_ROW, NullBuffer, Result, Value, Vector, bits, memory};
+use tabquery_columns::{Batch, Data, NO_ROW, NullBuffer, Result, Type, Value, Vector, bits, memory};
 use tabquery_keys::{Grouped, KeyIndex};
 
 pub(super) struct JoinTable {
     pub rows: usize,
     /// These may end in one more row, of NULLs, to pad with.
     columns: Vec<Rc<Vector>>,
+    /// If there is one, `index` and `nulls_match` are of the packed key.
+    packing: Option<Packing>,
     index: Index,
     nulls_match: Vec<bool>,
     /// How many distinct keys there are.
@@ -45,7 +48,17 @@ impl JoinTable {
         task: &Task,
     ) -> Result<JoinTable> {
         memory::reserve_for::<[u32; 3]>(rows)?;
-        let dense = match keys {
+        let (mut keys, mut nulls_match) = (keys.to_vec(), nulls_match);
+        let packing = (keys.len() > 1 && !nulls_match.contains(&true)).then(|| Packing::of(&keys)).flatten();
+        if let Some(packing) = &packing {
+            let mut parts = Vec::new();
+            for batch in Batch::new(rows, keys).split() {
+                parts.push(packing.pack(&batch.columns));
+                task.checkpoint().await?;
+            }
+            (keys, nulls_match) = (vec![Vector::concat_many(&Type::Int64, &parts, task).await?], vec![false]);
+        }
+        let dense = match &keys[..] {
             [key] if matches!(key.data(), Data::Int(_)) && (!nulls_match[0] || key.nulls().is_none()) => {
                 DenseKeys::of(key.without_nulls().flatten().natives())?
             }
@@ -58,9 +71,18 @@ impl JoinTable {
         };
         let columns = columns.into_iter().map(Rc::new).collect();
         let ids = Vec::with_capacity(rows);
-        let mut table =
-            JoinTable { rows, columns, index, nulls_match, key_count: 0, ids, starts: Vec::new(), members: Vec::new() };
-        for (number, keys) in Batch::new(rows, keys.to_vec()).split().enumerate() {
+        let mut table = JoinTable {
+            rows,
+            columns,
+            packing,
+            index,
+            nulls_match,
+            key_count: 0,
+            ids,
+            starts: Vec::new(),
+            members: Vec::new(),
+        };
+        for (number, keys) in Batch::new(rows, keys).split().enumerate() {
             if let Index::Hashed(index) = &mut table.index {
                 index.make_room(keys.rows, task).await?;
             }
@@ -80,7 +102,8 @@ impl JoinTable {
 
     /// The id of each probing row's key, or [`NO_ROW`].
     pub fn find(&mut self, keys: &Batch) -> Result<Vec<u32>> {
-        self.number(keys, KeyIndex::find)
+        let packed = self.packing.as_ref().map(|packing| Batch::new(keys.rows, vec![packing.pack(&keys.columns)]));
+        self.number(packed.as_ref().unwrap_or(keys), KeyIndex::find)
     }
 
     fn number(&mut self, keys: &Batch, hashed: fn(&mut KeyIndex, &[Vector]) -> Result<Vec<u32>>) -> Result<Vec<u32>> {
@@ -117,7 +140,7 @@ impl JoinTable {
         let filter =
             |min: Value, max: Value, members: Members| Some(KeyFilter { min, max, passes_nulls: false, members });
         let exactly = |keys: Rc<DenseKeys>| filter(keys.min.into(), keys.max.into(), Members::Exactly(keys));
-        if let Index::Dense(keys) = &self.index {
+        if let (Index::Dense(keys), None) = (&self.index, &self.packing) {
             return Ok(exactly(keys.clone()));
         }
         let present = key.without_nulls().flatten();

@@ -7,7 +7,7 @@ use crate::text::cells::{Cells, Misfit, Widened, nulls_at};
 use crate::text::column::Column;
 use crate::text::spelling::Spelling;
 use std::ops::Range;
-use tabquery_columns::{COPY_BLOCK, Data, Ranges, Strings, Type, Value, Vector, copy_range};
+use tabquery_columns::{COPY_BLOCK, Data, Ranges, Strings, Type, Value, Vector, copy_range, copy_short, places_of};
 
 pub struct CsvCells<'a> {
     pub window: Window<'a>,
@@ -23,6 +23,29 @@ pub struct CsvCells<'a> {
 impl CsvCells<'_> {
     fn is_marker(&self, text: &[u8]) -> bool {
         self.null_markers.iter().any(|marker| marker == text)
+    }
+
+    /// Copies values from row `first` on, after `offsets[0]`, for as long as they are short, not NULL and free of
+    /// doubled quotes. Gives their number. This loop makes no call, which would cost it its registers.
+    #[inline(never)]
+    fn copy_usual(&self, first: usize, out: &mut [u8], offsets: &mut [u32]) -> usize {
+        let (starts, position, text, quote) =
+            (self.fields.starts(), self.position, self.window.text, self.dialect.quote);
+        let mut end = offsets[0] as usize;
+        let mut copy = |(row, offset): (&Row, &mut u32)| {
+            let mut field = Some(row.field(starts, position)).filter(|field| field.start < field.end)?;
+            let block = text.get(field.start..)?.first_chunk::<COPY_BLOCK>()?;
+            if Some(block[0]) == quote {
+                let last = Some(field.end - field.start - 1).filter(|last| *last < COPY_BLOCK)?;
+                ((places_of(block[0], block) >> 1).trailing_zeros() as usize + 1 == last).then_some(())?;
+                field = field.start + 1..field.end - 1;
+            }
+            end = copy_short(out, end, text, field)?;
+            *offset = end as u32;
+            Some(())
+        };
+        let rows = &self.rows[first..];
+        rows.iter().zip(&mut offsets[1..]).position(|next| copy(next).is_none()).unwrap_or(rows.len())
     }
 
     fn is_quoted(&self, row: Row) -> bool {
@@ -91,7 +114,13 @@ impl Cells for CsvCells<'_> {
         let total: usize = self.rows.iter().map(|row| self.fields.range(*row, position).len()).sum();
         let (mut bytes, mut offsets) = (vec![0; total + COPY_BLOCK], vec![0; self.rows.len() + 1]);
         let (mut null_rows, mut end) = (Vec::new(), 0);
-        for (index, (row, offset)) in self.rows.iter().zip(&mut offsets[1..]).enumerate() {
+        let mut index = 0;
+        loop {
+            if self.null_markers.is_empty() && !self.dialect.is_padded {
+                index += self.copy_usual(index, &mut bytes, &mut offsets[index..]);
+                end = offsets[index] as usize;
+            }
+            let Some(row) = self.rows.get(index) else { break };
             let range = self.fields.range(*row, position);
             let written = match self.dialect.cell(text, range.clone()) {
                 Cell::Bare(bare) => {
@@ -109,7 +138,8 @@ impl Cells for CsvCells<'_> {
                 misfits.push(Misfit { row: index, fault: text_after_quote(&text[range]) });
                 end
             });
-            *offset = end as u32;
+            index += 1;
+            offsets[index] = end as u32;
         }
         let strings = Strings { ranges: Ranges::from_offsets(offsets), bytes: bytes.into() };
         Vector::new(Data::Bytes(strings), nulls_at(&null_rows, self.rows.len()))

@@ -24,12 +24,20 @@ fn value_of(digits: u64) -> i64 {
 /// marks a code, such as 00501, and is refused.
 #[inline(always)]
 pub fn plain(text: &[u8], field: Range<usize>, separator: Option<u8>) -> Option<Plain> {
+    // Most numbers are short and start with a digit other than zero, which leaves little to check.
+    if let (Some(bytes @ [b'1'..=b'9', ..]), length @ 1..=8) =
+        (text.get(field.start..).and_then(<[u8]>::first_chunk::<8>), field.end - field.start)
+    {
+        let Digits { value, scale, .. } =
+            digits_of(u64::from_le_bytes(*bytes) << (64 - 8 * length), length, separator)?;
+        return (scale != Some(0)).then_some(Plain { units: value, scale: scale.unwrap_or(0) });
+    }
     let window: &[u8; WIDTH] = text.get(field.end.checked_sub(WIDTH)?..)?.first_chunk()?;
     let is_negative = *text.get(field.start)? == b'-';
     let length = (field.end - field.start)
         .checked_sub(usize::from(is_negative))
         .filter(|length| (1..=WIDTH).contains(length))?;
-    let (high, low) = (window.first_chunk()?, window.last_chunk()?);
+    let (high, low) = (u64::from_le_bytes(*window.first_chunk()?), u64::from_le_bytes(*window.last_chunk()?));
     let Digits { value: mut magnitude, count, mut scale } = digits_of(low, length.min(8), separator)?;
     let mut all = count;
     if length > 8 {
@@ -51,11 +59,11 @@ struct Digits {
     scale: Option<usize>,
 }
 
-/// The last `length` of `bytes`, which are digits but for one `separator` at most.
+/// The top `length` of `bytes`, which are digits but for one `separator` at most.
 #[inline(always)]
-fn digits_of(bytes: &[u8; 8], length: usize, separator: Option<u8>) -> Option<Digits> {
+fn digits_of(bytes: u64, length: usize, separator: Option<u8>) -> Option<Digits> {
     const EACH: u64 = u64::from_le_bytes([1; 8]);
-    let digits = (u64::from_le_bytes(*bytes) ^ (EACH * u64::from(b'0'))) & u64::MAX << (64 - 8 * length);
+    let digits = (bytes ^ (EACH * u64::from(b'0'))) & u64::MAX << (64 - 8 * length);
     // The lowest bit of each byte that is above 9.
     let others = (digits | digits.wrapping_add(EACH * 0x76)) >> 7 & EACH;
     let Some(separator) = separator else {

@@ -174,22 +174,28 @@ impl Template {
         for element in Some(&self.0).filter(|elements| (1..64).contains(&elements.len()))? {
             match *element {
                 Element::Literal(byte) => blank.push(byte),
-                Element::Number { field, width: width @ (2 | 4), fill: Some(b'0') } => {
-                    numbers.push((field, blank.len()..blank.len() + width));
-                    blank.resize(blank.len() + width, 0);
+                Element::Number { field, width, fill: Some(b'0') }
+                    if width == 2 || width == 4 || field == Field::Year =>
+                {
+                    let digits = if field == Field::Year { width.max(4) } else { width };
+                    // A year that is not filled is shorter before 1000.
+                    numbers.push((field, blank.len()..blank.len() + digits, if digits > width { 1000 } else { 0 }));
+                    blank.resize(blank.len() + digits, 0);
                 }
                 _ => return None,
             }
         }
         let moments: Vec<Moment> = values.iter().map(|value| Moment::of(ty, *value, zone)).collect();
         let mut strings = StringsBuilder { bytes: blank.repeat(values.len()), offsets: Vec::new() };
-        for (field, place) in numbers {
+        for (field, place, least) in numbers {
             for (row, moment) in strings.bytes.chunks_exact_mut(blank.len()).zip(&moments) {
                 let number = u32::try_from(moment.get(field, place.len())).ok()?;
                 let pair = |pair: u32| [b'0' + (pair / 10) as u8, b'0' + (pair % 10) as u8];
-                match row[place.clone()].as_chunks_mut().0 {
-                    [only] if number < 100 => *only = pair(number),
-                    [high, low] if number < 10_000 => (*high, *low) = (pair(number / 100), pair(number % 100)),
+                match row[place.clone()].as_chunks_mut() {
+                    ([only], []) if number < 100 => *only = pair(number),
+                    ([high, low], []) if (least..10_000).contains(&number) => {
+                        (*high, *low) = (pair(number / 100), pair(number % 100))
+                    }
                     _ => return None,
                 }
             }

@@ -4,6 +4,7 @@ pub(crate) mod constants;
 pub(crate) mod ctes;
 pub(crate) mod filters;
 mod grouping_sets;
+pub(crate) mod join_filters;
 mod joins;
 pub(crate) mod projections;
 mod subqueries;
@@ -46,6 +47,7 @@ pub(crate) const SCHEDULE: &[Rule] = &[
     unused::PRUNE_COLUMNS,
     joins::REORDER_JOINS,
     joins::CHOOSE_BUILD_SIDE,
+    join_filters::JOIN_FILTERS,
     top_n::TOP_N,
     top_per_group::TOP_N_PER_GROUP,
 ];

@@ -25,7 +25,9 @@ impl Units {
     pub fn of_first(call: &Call) -> Units {
         let strings = call.args[0].is_flat().then(|| call.args[0].strings());
         let all = strings.and_then(|strings| Some(&strings.bytes[strings.ranges.contiguous()?]));
-        if all.is_some_and(<[u8]>::is_ascii) { Units::Bytes } else { Units::of(&call.types[0]) }
+        // Unlike `is_ascii`, this has SIMD in wasm.
+        let is_ascii = |bytes: &[u8]| bytes.iter().fold(0, |any, byte| any | byte) < 0x80;
+        if all.is_some_and(is_ascii) { Units::Bytes } else { Units::of(&call.types[0]) }
     }
 
     #[inline]
