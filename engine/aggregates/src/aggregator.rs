@@ -98,10 +98,18 @@ impl Aggregator {
     }
 
     async fn accept(&mut self, groups: &Groups, mut arguments: Arguments, task: &Task) -> Result<()> {
-        let mut narrowed: Option<Groups> = None;
+        let (mut narrowed, arity): (Option<Groups>, _) = (None, self.function.parameters().len());
+        if let (State::Streaming(accumulator), true) = (&mut self.state, groups.count > 16 * STRIDE) {
+            accumulator.make_room(groups.count, task).await?;
+        }
         if self.ignores_nulls
             && let Some(rows) = present_rows(&arguments.columns[0])
         {
+            if let (State::Streaming(accumulator), None) = (&mut self.state, &self.seen)
+                && accumulator.update_rows(groups, &arguments.columns[..arity], &rows)?
+            {
+                return Ok(());
+            }
             let first = arguments.columns.remove(0).take_valid(&rows);
             (narrowed, arguments) = (Some(groups.take(&rows)), arguments.take(&rows));
             arguments.columns.insert(0, first);
@@ -118,12 +126,7 @@ impl Aggregator {
         let groups = narrowed.as_ref().unwrap_or(groups);
         match &mut self.state {
             _ if arguments.rows == 0 => Ok(()),
-            State::Streaming(accumulator) => {
-                if groups.count > 16 * STRIDE {
-                    accumulator.make_room(groups.count, task).await?;
-                }
-                accumulator.update(groups, &arguments.columns[..self.function.parameters().len()])
-            }
+            State::Streaming(accumulator) => accumulator.update(groups, &arguments.columns[..arity]),
             State::Collecting(ranking, _) => ranking.push(arguments, &groups.ids, groups.count, task).await,
             State::Top(top) => top.update(groups, &arguments.columns, task).await,
             State::Finished(_) => Err(Error::internal("an aggregate got rows after its end")),

@@ -29,6 +29,10 @@ pub(crate) type Slider = Box<dyn FnMut(&[Range<u32>]) -> Result<Vector>>;
 /// A streaming aggregate with its state type hidden.
 pub(crate) trait Accumulator {
     fn update(&mut self, groups: &Groups, args: &[Vector]) -> Result<()>;
+    /// [`Self::update`] for some `rows`, if that is faster than picking them out first. Tells whether it was.
+    fn update_rows(&mut self, _groups: &Groups, _args: &[Vector], _rows: &[u32]) -> Result<bool> {
+        Ok(false)
+    }
     /// Grows to hold `count` groups, with pauses, before an update has to.
     fn make_room<'a>(&'a mut self, _count: usize, _task: &'a Task) -> BoxFuture<'a, Result<()>> {
         Box::pin(std::future::ready(Ok(())))
@@ -83,6 +87,11 @@ fn add_scattered<F: Fold>(fold: &F, states: &mut [F::State], ids: &[u32], input:
     ids.iter().enumerate().for_each(|(row, id)| fold.add(&mut states[*id as usize], input, row));
 }
 
+#[inline(never)]
+fn add_picked<F: Fold>(fold: &F, states: &mut [F::State], ids: &[u32], input: &F::Input, rows: &[u32]) {
+    rows.iter().for_each(|row| fold.add(&mut states[ids[*row as usize] as usize], input, *row as usize));
+}
+
 impl<F: Fold> Accumulator for Folding<F> {
     fn update(&mut self, groups: &Groups, args: &[Vector]) -> Result<()> {
         self.grow(groups.count)?;
@@ -101,6 +110,15 @@ impl<F: Fold> Accumulator for Folding<F> {
             add_scattered(&self.fold, &mut self.states, &groups.ids, &input);
         }
         Ok(())
+    }
+
+    fn update_rows(&mut self, groups: &Groups, args: &[Vector], rows: &[u32]) -> Result<bool> {
+        if groups.are_few() {
+            return Ok(false);
+        }
+        self.grow(groups.count)?;
+        add_picked(&self.fold, &mut self.states, &groups.ids, &self.fold.input(args)?, rows);
+        Ok(true)
     }
 
     fn make_room<'a>(&'a mut self, count: usize, task: &'a Task) -> BoxFuture<'a, Result<()>> {

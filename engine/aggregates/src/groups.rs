@@ -29,12 +29,16 @@ impl Groups {
         if self.is_only_one { Groups::single(rows.len()) } else { Groups::new(gather(&self.ids, rows), self.count) }
     }
 
+    pub(crate) fn are_few(&self) -> bool {
+        self.count <= FEW
+    }
+
     /// Each group's rows, if there are few groups. Worked out once for all of a batch's aggregates.
     pub(crate) fn rows_by_group(&self) -> Option<&[Vec<u32>]> {
         let split = || {
             let narrow: Vec<u8> = self.ids.iter().map(|id| *id as u8).collect();
             (0..self.count as u8).map(|group| bits::rows(&bits::collect(&narrow, |id| id == group))).collect()
         };
-        (self.count <= FEW && self.ids.len() >= 256).then(|| self.rows_by_group.get_or_init(split).as_slice())
+        (self.are_few() && self.ids.len() >= 256).then(|| self.rows_by_group.get_or_init(split).as_slice())
     }
 }

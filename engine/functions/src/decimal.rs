@@ -257,7 +257,10 @@ impl Decimal for i128 {
     fn times(self, other: i128) -> Option<i128> {
         let (Some(left), Some(right)) = (small(self), small(other)) else { return exact::times(self, other) };
         let (whole, fraction) = (right / BILLION, right % BILLION);
-        let by_fraction = left / BILLION * fraction + (left % BILLION * fraction + BILLION / 2) / BILLION;
+        let by_fraction = match fraction {
+            0 => 0,
+            _ => left / BILLION * fraction + (left % BILLION * fraction + BILLION / 2) / BILLION,
+        };
         let by_whole = match u32::try_from(whole) {
             Ok(whole) => widening_times(left, whole),
             Err(_) => u128::from(left) * u128::from(whole),

@@ -39,8 +39,8 @@ pub fn divide(dividend: i64, divisor: f64) -> (i64, i64) {
 mod tests {
     proptest::proptest! {
         #[test]
-        fn division_is_exact_beside_multiples(value in -(1i64 << 50) + 1..1 << 50, bits in 0..50, divisor in 0..1i64 << 50) {
-            let divisor = (divisor >> bits) + 1;
+        fn division_is_exact_beside_multiples(value in -(1i64 << 50) + 1..1 << 50, bits in 0..50u32, divisor in 0..1i64 << 50) {
+            let divisor = (divisor >> bits) + 1i64;
             let multiple = value / divisor * divisor;
             for dividend in [value, multiple - 1, multiple, multiple + 1] {
                 assert!(super::doubt(dividend) >= 0);

@@ -165,7 +165,8 @@ impl Sorter<'_> {
         // The first round on a part sets its NULLs aside.
         let nulls = part.nulls.as_ref().filter(|_| block.depth == 0 && block.mask == u64::MAX);
         let shifts = self.list(&block.runs).await?;
-        let (least, span) = self.read_words(&block, nulls).await?;
+        let varying = self.read_words(&block, nulls.is_some()).await?;
+        let (least, span) = self.narrow_words(bit_count(varying), nulls).await?;
 
         let (len, run_bits, null_bits) = (self.items.len(), bit_count(shifts.len() as u64 - 1), nulls.is_some() as u32);
         // Where few positions are wanted, one pass finds the rows that are worth more.
@@ -200,7 +201,7 @@ impl Sorter<'_> {
                 let has_value = !is_null(nulls, item);
                 let ties = match () {
                     _ if first >= wanted.end || first + end - start <= wanted.start => continue,
-                    _ if has_value && dropped > 0 => &mut finer,
+                    _ if has_value && dropped > varying.trailing_zeros() => &mut finer,
                     _ if has_value && Words(&part.values).continues(item as u32, block.depth) => &mut deeper,
                     _ if next.part < parts.len() => &mut next,
                     _ => continue,
@@ -234,16 +235,33 @@ impl Sorter<'_> {
         Ok(runs.iter().zip(0..).map(list_run).collect())
     }
 
-    /// Gives the least word, and how far the greatest is from it.
-    async fn read_words(&mut self, block: &Ties, nulls: Option<&NullBuffer>) -> Result<(u64, u64)> {
+    /// Gives the bits in which words differ within some run.
+    async fn read_words(&mut self, block: &Ties, has_nulls: bool) -> Result<u64> {
         let part = &self.parts[block.part];
         let Sorter { items, words, task, .. } = self;
-        let (flip, mut bounds) = (if part.direction.descending { u64::MAX } else { 0 }, (u64::MAX, 0));
+        let (flip, mut varying) = (if part.direction.descending { u64::MAX } else { 0 }, 0);
         task.in_strides(items.len(), &mut |stride| {
-            let (items, (mut min, mut max), base, mask) = (&items[stride.clone()], bounds, block.base, block.mask);
-            Words(&part.values).read(items.iter().map(|item| *item as u32), block.depth, words);
-            for (word, item) in words[stride].iter_mut().zip(items) {
-                *word = (*word ^ flip).wrapping_sub(base) & mask;
+            let (base, mask, from) = (block.base, block.mask, stride.start.saturating_sub(1));
+            Words(&part.values).read(items[stride.clone()].iter().map(|item| *item as u32), block.depth, words);
+            words[stride].iter_mut().for_each(|word| *word = (*word ^ flip).wrapping_sub(base) & mask);
+            let (items, words) = (&items[from..], &words[from..]);
+            let pairs = items.iter().zip(&items[1..]).zip(words.iter().zip(&words[1..]));
+            varying |= pairs.fold(0, |all, (items, words)| {
+                all | (words.0 ^ words.1) & u64::from((items.0 ^ items.1) >> 32 == 0).wrapping_neg()
+            });
+        })
+        .await?;
+        Ok(if has_nulls { block.mask } else { varying })
+    }
+
+    /// Keeps the `low_bits` of each word. Gives the least word, and how far the greatest is from it.
+    async fn narrow_words(&mut self, low_bits: u32, nulls: Option<&NullBuffer>) -> Result<(u64, u64)> {
+        let Sorter { items, words, task, .. } = self;
+        let mut bounds = (u64::MAX, 0);
+        task.in_strides(items.len(), &mut |stride| {
+            let ((mut min, mut max), mask) = (bounds, u64::MAX.unbounded_shr(u64::BITS - low_bits));
+            for (word, item) in words[stride.clone()].iter_mut().zip(&items[stride]) {
+                *word &= mask;
                 if (*word < min || *word > max) && !is_null(nulls, *item) {
                     std::hint::cold_path();
                     (min, max) = (min.min(*word), max.max(*word));
@@ -252,13 +270,6 @@ impl Sorter<'_> {
             bounds = (min, max);
         })
         .await?;
-        // Runs of equal values are common, and may well differ from each other in every bit.
-        let mut pairs = items.windows(2).zip(words.windows(2));
-        let is_level = |(items, words): (&[u64], &[u64])| words[0] == words[1] || items[0] >> 32 != items[1] >> 32;
-        if block.runs.len() > 1 && nulls.is_none() && pairs.all(is_level) {
-            words.fill(0);
-            return Ok((0, 0));
-        }
         Ok((bounds.0, bounds.1.saturating_sub(bounds.0)))
     }
 

@@ -159,7 +159,14 @@ impl Runner {
                 continue;
             }
             let (flags, first) = line.split_once('>').unwrap_or_else(|| panic!("A case must start with `>`: {line}"));
-            let flags = Flags(flags.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(flags).split_whitespace().collect());
+            let flags = Flags(
+                flags
+                    .strip_prefix('[')
+                    .and_then(|rest| rest.strip_suffix(']'))
+                    .unwrap_or(flags)
+                    .split_whitespace()
+                    .collect(),
+            );
             let mut sql = first.trim_start().to_string();
             for line in lines.by_ref().take_while(|line| *line != "---") {
                 writeln!(result, "{line}").unwrap();
