@@ -3,7 +3,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 
 const { suites } = JSON.parse(readFileSync("build/bench/results.json", "utf8"));
-const shown = suites.filter(({ title }) => /^(TPC-H|Broad|Loading CSV)/.test(title));
+const shown = suites.filter(({ title }) => /^(TPC-H|Broad|Varied|Loading CSV)/.test(title));
 const [WIDTH, LEFT, ROW, TOP] = [760, 210, 56, 40];
 const height = TOP + ROW * shown.length + 28;
 const x = (ratio) => (LEFT + ((Math.log2(ratio) + 1) / 6) * (WIDTH - LEFT - 20)).toFixed(1);

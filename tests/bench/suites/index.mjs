@@ -9,6 +9,7 @@ import { labs } from "./labs.mjs";
 import { large } from "./large.mjs";
 import { formats, loading } from "./loading.mjs";
 import { tpch } from "./tpch.mjs";
+import { varied } from "./varied.mjs";
 import { warehouse } from "./warehouse.mjs";
 
 async function advice(settings) {
@@ -23,6 +24,7 @@ export const SUITES = {
   "tpch-0.1": async (settings) => queries(settings, "TPC-H, scale factor 0.1", await tpch(0.1)),
   "tpch-1": async (settings) => queries(settings, "TPC-H, scale factor 1", await tpch(1)),
   broad: (settings) => queries(settings, "Broad suite, a million rows", broad()),
+  varied: (settings) => queries(settings, "Varied suite, a million rows", varied()),
   advice,
   loading,
   formats,
