@@ -68,6 +68,13 @@ impl<F: Fold> Folding<F> {
         Ok(())
     }
 
+    /// Many states miss the cache, and loads in a loop without branches overlap their misses.
+    fn warm(&self, ids: &[u32]) {
+        if F::IS_SMALL && size_of_val(self.states.as_slice()) > 1 << 20 {
+            ids.iter().for_each(|id| _ = std::hint::black_box(self.states[*id as usize].clone()));
+        }
+    }
+
     /// Four states side by side, so that each addition need not wait for the one before.
     #[inline]
     fn add_run(&mut self, group: usize, input: &F::Input, len: usize, row: impl Fn(usize) -> usize) {
@@ -95,6 +102,7 @@ fn add_picked<F: Fold>(fold: &F, states: &mut [F::State], ids: &[u32], input: &F
 impl<F: Fold> Accumulator for Folding<F> {
     fn update(&mut self, groups: &Groups, args: &[Vector]) -> Result<()> {
         self.grow(groups.count)?;
+        self.warm(&groups.ids);
         let input = self.fold.input(args)?;
         if groups.count == 1 && self.fold.add_all(&mut self.states[0], &input) {
             return Ok(());
@@ -117,6 +125,7 @@ impl<F: Fold> Accumulator for Folding<F> {
             return Ok(false);
         }
         self.grow(groups.count)?;
+        self.warm(&groups.ids);
         add_picked(&self.fold, &mut self.states, &groups.ids, &self.fold.input(args)?, rows);
         Ok(true)
     }

@@ -2,7 +2,7 @@
 
 use crate::fragile::{Fragile, contained};
 use crate::reader::Pruner;
-use crate::source::Source;
+use crate::source::{InPieces, Source};
 use arrow_array::{RecordBatch, RecordBatchOptions};
 use arrow_schema::{DataType, Field as ArrowField, FieldRef, Fields, Schema, SchemaRef, TimeUnit};
 use bytes::Bytes;
@@ -146,6 +146,8 @@ impl ParquetFile {
         let groups: Vec<usize> =
             (0..all.len()).filter(|at| may_match(&|column| self.bounds(&all[*at], column))).collect();
         let rows = groups.iter().fold(0_u64, |sum, at| sum.saturating_add(all[*at].num_rows().max(0) as u64));
+        let is_whole = groups.len() == all.len() && columns.len() == self.schema().fields().len();
+        let source = if is_whole { InPieces::of(self.source) } else { self.source };
         let projection = ProjectionMask::roots(self.metadata.parquet_schema(), columns.iter().copied());
         let builder = ParquetPushDecoderBuilder::new_with_metadata(self.metadata);
         let builder = builder.with_batch_size(4 * BATCH_ROWS).with_projection(projection).with_row_groups(groups);
@@ -153,7 +155,7 @@ impl ParquetFile {
             .then(|| contained(|| builder.build().map(Fragile::new)))
             .transpose()
             .map_err(damaged)?;
-        Ok(ParquetReader { source: self.source, decoder, rows_left: rows })
+        Ok(ParquetReader { source, decoder, rows_left: rows })
     }
 }
 

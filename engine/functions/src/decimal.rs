@@ -4,6 +4,7 @@
 //! 128-bit multiplication and division are library calls in wasm, so NUMERIC works in 64 bits
 //! wherever its operands fit. Everything else goes through big integers.
 
+use crate::Divisor;
 use crate::text::{self, Cursor};
 use num_bigint::{BigInt, Sign};
 use num_traits::{Signed, ToPrimitive, Zero};
@@ -219,6 +220,19 @@ fn widening_times(value: u64, factor: u32) -> u128 {
     (u128::from((value >> 32) * factor) << 32) + u128::from((value & 0xffff_ffff) * factor)
 }
 
+/// The product of NUMERICs with up to four and five places, as money and rates have, which needs no rounding and so no
+/// division. With it comes a word that is negative if they have more, or are large.
+#[inline(always)]
+pub(crate) fn short_product(left: i128, right: i128) -> (i128, i64) {
+    const FOUR_PLACES: Divisor = Divisor::new(100_000);
+    const FIVE_PLACES: Divisor = Divisor::new(10_000);
+    let (lows, excess) = ([left as i64, right as i64], |wide: i128| (wide >> 64) as i64 ^ wide as i64 >> 63);
+    let factors = [FOUR_PLACES.exactly(lows[0].unsigned_abs()), FIVE_PLACES.exactly(lows[1].unsigned_abs())];
+    let is_doubted = (excess(left) | excess(right)) as u64 | factors[0] >> 35 | factors[1] >> 28 != 0;
+    let (magnitude, sign) = (factors[0].wrapping_mul(factors[1]) as i64, (lows[0] ^ lows[1]) >> 63);
+    ((magnitude ^ sign).wrapping_sub(sign).into(), -i64::from(is_doubted))
+}
+
 impl Decimal for i128 {
     const SCALE: u32 = 9;
     const NAME: &'static str = "NUMERIC";
@@ -382,6 +396,16 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig::with_cases(3000))]
+        #[test]
+        fn a_short_product_is_right_or_doubted(a in -(1i128 << 36)..1 << 36, b in -(1i128 << 29)..1 << 29, odd in numerics()) {
+            let (left, right) = (a * 100_000, b * 10_000);
+            assert_eq!(short_product(left, right).1 >= 0, a.abs() < 1 << 35 && b.abs() < 1 << 28);
+            for (left, right) in [(left, right), (left + 1, right), (left, odd), (odd, right), (left + (1 << 64), right)] {
+                let (product, doubt) = short_product(left, right);
+                assert!(doubt < 0 || Some(product) == exact::times(left, right));
+            }
+        }
+
         #[test]
         fn fast_paths_agree_with_big_integers(a in numerics(), b in numerics(), digits in -3..12i64) {
             assert_eq!(a.times(b), exact::times(a, b));

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::rc::Rc;
 use tabquery_columns::{BATCH_ROWS, COPY_BLOCK, Data, Result, Type, Value, Vector, bits, float_of_rank, float_rank};
-use tabquery_functions::small_ints;
+use tabquery_functions::{Divisor, small_ints};
 use tabquery_keys::{KeyIndex, Sketch, first_rows, hash_rows};
 
 const SKETCH_PRECISION: u32 = 8;
@@ -198,32 +198,6 @@ fn decimal_step(integers: &[i64], base: i64, span: u64) -> u64 {
     let mut steps =
         (1..=9).rev().map(|zeros| 10u64.pow(zeros)).filter(|step| span > 0xFF && span.is_multiple_of(*step));
     steps.find(divides_all).unwrap_or(1)
-}
-
-/// Divides its multiples with one multiplication, by the inverse of its odd part modulo 2^64.
-struct Divisor {
-    twos: u32,
-    inverse: u64,
-    most_quotient: u64,
-}
-
-impl Divisor {
-    fn new(divisor: u64) -> Divisor {
-        let (twos, odd) = (divisor.trailing_zeros(), divisor >> divisor.trailing_zeros());
-        // Each of Newton's steps doubles the number of bits that are right.
-        let inverse = (0..5).fold(odd, |near, _| near.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(near))));
-        Divisor { twos, inverse, most_quotient: u64::MAX / divisor }
-    }
-
-    #[inline]
-    fn exactly(&self, multiple: u64) -> u64 {
-        multiple.wrapping_mul(self.inverse).rotate_right(self.twos)
-    }
-
-    #[inline]
-    fn divides(&self, value: u64) -> bool {
-        self.exactly(value) <= self.most_quotient
-    }
 }
 
 /// The floats as integers over the least power of ten that gives each one back bit for bit.

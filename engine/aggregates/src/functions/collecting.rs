@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 use tabquery_columns::job::Task;
-use tabquery_columns::{COPY_BLOCK, Data, Lists, NullBuffer, Ranges, Strings, bits, copy_range, memory};
+use tabquery_columns::{COPY_BLOCK, Data, Lists, NullBuffer, Ranges, Strings, bits, copy_short, memory};
 use tabquery_keys::Ranked;
 
 pub const ALL: &[Declaration] = &[
@@ -77,47 +77,47 @@ async fn join_strings(function: &Function, rows: &Ranked, task: &Task) -> Result
         task.checkpoint().await?;
     }
     memory::reserve(size)?;
-    let (mut bytes, mut ends, mut end) = (Vec::with_capacity(size as usize + COPY_BLOCK), vec![0], 0);
-    let padded = [delimiter, &[0; COPY_BLOCK]].concat();
+    let (mut bytes, mut end) = (Vec::with_capacity(size as usize + COPY_BLOCK), 0);
+    let (mut starts, mut row_starts) = (Vec::with_capacity(rows.offsets.len()), [0; STRIDE]);
     for (values, first) in strides.iter().zip((0..).step_by(STRIDE)) {
         let strings = values.strings();
-        // The rows lie anywhere in their buffer, and loads without branches overlap their cache misses.
-        let source = strings.bytes.as_slice();
-        std::hint::black_box(
-            strings.ranges.starts.iter().fold(0, |any, start| any | source.get(*start as usize).unwrap_or(&0)),
-        );
         bytes.resize(end + strings.ranges.total() as usize + delimiter.len() * strings.len() + COPY_BLOCK, 0);
-        end = join_stride(&mut bytes, end, &mut ends, strings, first, &rows.offsets, &padded);
+        end = write_delimited(&mut bytes, end, strings, delimiter, &mut row_starts);
+        let begun = rows.offsets[starts.len()..].iter().map(|row| *row as usize - first);
+        starts.extend(begun.take_while(|row| *row < strings.len()).map(|row| row_starts[row]));
         task.checkpoint().await?;
     }
-    ends.resize(rows.offsets.len(), end as u32);
-    let joined = Strings { ranges: Ranges::from_offsets(ends), bytes: bytes.into() };
-    Ok(Vector::new(Data::Bytes(joined), groups_with_rows(&rows.offsets)))
+    starts.resize(rows.offsets.len(), end as u32);
+    // A group's last delimiter lies outside its range.
+    let ends = starts.array_windows().map(|[start, next]| next.saturating_sub(delimiter.len() as u32).max(*start));
+    let ranges = Ranges { ends: ends.collect(), ..Ranges::from_offsets(starts) };
+    Ok(Vector::new(Data::Bytes(Strings { ranges, bytes: bytes.into() }), groups_with_rows(&rows.offsets)))
 }
 
-/// Writes `strings`, the rows from `first` on, at `end`, and gives the new end. A group is added to `ends` only when a
-/// later one has a row.
-fn join_stride(
-    bytes: &mut [u8],
-    mut end: usize,
-    ends: &mut Vec<u32>,
-    strings: &Strings,
-    first: u32,
-    groups: &[u32],
-    padded_delimiter: &[u8],
-) -> usize {
-    let (source, delimiter_length) = (strings.bytes.as_slice(), padded_delimiter.len() - COPY_BLOCK);
-    for (range, row) in strings.ranges.iter().zip(first..) {
-        while groups[ends.len()] <= row {
-            ends.push(end as u32);
+/// Writes each string and a delimiter from `end` on, notes where each starts, and gives the new end.
+#[inline(never)]
+fn write_delimited(bytes: &mut [u8], mut end: usize, strings: &Strings, delimiter: &[u8], starts: &mut [u32]) -> usize {
+    let (source, mut done) = (strings.bytes.as_slice(), 0);
+    let (froms, tos): (&[u32], &[u32]) = (&strings.ranges.starts, &strings.ranges.ends);
+    // The rows lie anywhere in their buffer, and loads without branches overlap their cache misses.
+    let touch = |at: u32| source.get(at as usize).unwrap_or(&0);
+    std::hint::black_box(froms.iter().zip(tos).fold(0, |any, (from, to)| any | touch(*from) | touch(*to)));
+    let word: [u8; 8] = std::array::from_fn(|at| *delimiter.get(at).unwrap_or(&0));
+    loop {
+        // Short values take a loop that makes no calls.
+        let usual = if delimiter.len() <= word.len() { strings.len() } else { done };
+        for ((from, to), start) in froms[done..usual].iter().zip(&tos[done..usual]).zip(&mut starts[done..]) {
+            let Some(next) = copy_short(bytes, end, source, *from as usize..*to as usize) else { break };
+            bytes[next..next + word.len()].copy_from_slice(&word);
+            (*start, end, done) = (end as u32, next + delimiter.len(), done + 1);
         }
-        end = copy_range(
-            bytes,
-            end,
-            padded_delimiter,
-            0..if row > groups[ends.len() - 1] { delimiter_length } else { 0 },
-        );
-        end = copy_range(bytes, end, source, range);
+        if done == strings.len() {
+            return end;
+        }
+        (starts[done], done) = (end as u32, done + 1);
+        for part in [strings.get(done - 1), delimiter] {
+            bytes[end..end + part.len()].copy_from_slice(part);
+            end += part.len();
+        }
     }
-    end
 }

@@ -70,6 +70,9 @@ impl Partitions {
         let (peers_number, first_peers) =
             (run_at(peer_starts, rows.start), run_at(peer_starts, starts[partition_number]));
         let mut at = Position { row: 0, partition_number, peers_number, first_peers, starts, peer_starts };
+        if rows.end <= at.peers().end {
+            return rows.map(|row| of(&Position { row, ..at })).collect();
+        }
         let step = move |row: u32| {
             let is_first = starts.get(at.partition_number + 1) == Some(&row);
             at.row = row;

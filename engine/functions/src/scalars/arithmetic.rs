@@ -4,7 +4,7 @@
 use super::interval;
 use super::prelude::*;
 use super::time::shift;
-use crate::decimal::Decimal;
+use crate::decimal::{Decimal, short_product};
 use crate::kernel::doubted;
 use crate::text;
 use tabquery_columns::{NullBuffer, bits, i256};
@@ -214,7 +214,9 @@ pub fn multiply(call: &Call) -> Result<Vector> {
             })
         }),
         Type::Float64 => call.zip_checked(|left: f64, right: f64| finite(left * right)),
-        Type::Numeric => call.zip_checked(|left: i128, right: i128| doubted(left.times(right))),
+        Type::Numeric => {
+            call.zip_checked(short_product).or_else(|| call.zip_checked(|left: i128, right| doubted(left.times(right))))
+        }
         _ => None,
     };
     Operator { symbol: "*", int: i64::checked_mul, float: |a, b| a * b, numeric: i128::times, big: i256::times }

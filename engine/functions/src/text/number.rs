@@ -123,6 +123,9 @@ pub fn write_decimal(out: &mut Vec<u8>, is_negative: bool, (whole, fraction): (u
     write_padded(out, whole as i64, 1);
     if fraction != 0 {
         out.push(b'.');
+        // Eight digits are written at once, and a ninth is rare.
+        let (fraction, places) =
+            if places == 9 && fraction % 10 == 0 { (fraction / 10, 8) } else { (fraction, places) };
         write_padded(out, fraction as i64, places);
         out.truncate(out.iter().rposition(|digit| *digit != b'0').map_or(0, |last| last + 1));
     }
