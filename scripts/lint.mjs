@@ -1,12 +1,11 @@
 // npm run lint: checks formatting, lints and types. Needs no build.
 
 import { run } from "./shell.mjs";
-import { ensurePackages, nativeEnvironment } from "./toolchain.mjs";
+import { ensurePackages } from "./toolchain.mjs";
 
 ensurePackages();
 run("npx", ["biome", "ci", "--error-on-warnings"]);
 run("npx", ["tsc"]);
 
-const env = await nativeEnvironment();
-run("cargo", ["fmt", "--all", "--check"], { env });
-run("cargo", ["clippy", "--workspace", "--all-targets", "--", "-D", "warnings"], { env });
+run("cargo", ["fmt", "--all", "--check"]);
+run("cargo", ["clippy", "--workspace", "--all-targets", "--", "-D", "warnings"]);

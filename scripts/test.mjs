@@ -3,13 +3,13 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { run } from "./shell.mjs";
-import { findChromium, findFirefox, nativeEnvironment, WASM_TARGET, wasmEnvironment } from "./toolchain.mjs";
+import { findChromium, findFirefox, WASM_TARGET, wasmEnvironment } from "./toolchain.mjs";
 
 findChromium();
 findFirefox();
 await import("./build.mjs");
 
-run("cargo", ["test", "--workspace", "--exclude", "tabquery-wasm"], { env: await nativeEnvironment() });
+run("cargo", ["test", "--workspace", "--exclude", "tabquery-wasm"]);
 run("cargo", ["test", "--package", "tabquery-wasm", "--target", WASM_TARGET, "--profile", "quick"], {
   env: await wasmEnvironment(),
 });

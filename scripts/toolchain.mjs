@@ -35,13 +35,11 @@ function installFromConda(folder, packages) {
   return attempt("micromamba", [verb, "-y", "-q", "-p", folder, "-c", "conda-forge", ...packages]);
 }
 
-function ensureRust(env, tools) {
+function ensureRust(env) {
   const hasTarget = () =>
     existsSync(outputOf("rustc", ["--print", "target-libdir", "--target", WASM_TARGET], { env }) ?? "");
   if (hasTarget()) return;
   if (attempt("rustup", ["target", "add", WASM_TARGET]) && hasTarget()) return;
-  const packages = [`rust=${tools.rust}`, `rust-std-${WASM_TARGET}=${tools.rust}`, "binaryen"];
-  if (installFromConda(prefix, packages) && hasTarget()) return;
   stop(`Rust with the wasm target is missing. Install https://rustup.rs, then run: rustup target add ${WASM_TARGET}`);
 }
 
@@ -87,16 +85,11 @@ function ensureWasmOpt(env, tools) {
 export async function wasmEnvironment() {
   const { tools } = await readToml("wasm-pack.toml");
   const env = withPath([join(cache, "node_modules", ".bin"), join(prefix, "bin")]);
-  ensureRust(env, tools);
+  ensureRust(env);
   ensureClang(env);
   ensureWasmOpt(env, tools);
   await ensureWasmBindgen(env);
   return env;
-}
-
-/** The environment for native builds: the user's own Rust if there is one. */
-export async function nativeEnvironment() {
-  return outputOf("cargo", ["--version"]) ? process.env : await wasmEnvironment();
 }
 
 /** The path in the environment's `variable`, or else of the first of `commands` or `places` that exists. */

@@ -9,7 +9,7 @@ export const MANIFEST = 2n ** 64n - 1n;
 /** The blobs and the manifest of a saved file, by number. */
 export function partsOf(file) {
   const parts = new Map();
-  for (let at = HEADER_BYTES; at < file.length; ) {
+  for (let at = HEADER_BYTES; at < file.length;) {
     const end = at + 16 + Number(file.readBigUInt64LE(at + 8));
     parts.set(file.readBigUInt64LE(at), file.subarray(at + 16, end));
     at = end;

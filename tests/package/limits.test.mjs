@@ -49,7 +49,7 @@ for (const [host, start] of Object.entries(HOSTS)) {
       };
       assert.deepEqual([await isRefused(works), await isRefused(refused)], [false, true], name);
       // Only Chromium comes near the end of its stack.
-      for (let [low, high] = [works, 3 * works]; host === "Chromium" && high - low > Math.max(1, works / 20); ) {
+      for (let [low, high] = [works, 3 * works]; host === "Chromium" && high - low > Math.max(1, works / 20);) {
         const size = (low + high) >> 1;
         if (await isRefused(size)) high = size;
         else low = size;

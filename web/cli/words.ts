@@ -7,7 +7,7 @@ const PIECE =
 export function splitCommands(text: string): string[][] | undefined {
   const commands: string[][] = [[]];
   let isInWord = false;
-  for (let at = 0; at < text.length; ) {
+  for (let at = 0; at < text.length;) {
     if (!isInWord && text[at] === "#") {
       at = `${text}\n`.indexOf("\n", at);
       continue;

@@ -115,7 +115,7 @@ function streamed(next: () => Promise<Uint8Array | string | undefined>, close: (
   async function receive(end: number): Promise<void> {
     while (received < end && !hasEnded) {
       const parts: BlobPart[] = [];
-      for (let wanted = Math.min(end - received, 1 << 22); wanted > 0 && !hasEnded; ) {
+      for (let wanted = Math.min(end - received, 1 << 22); wanted > 0 && !hasEnded;) {
         const piece = await next();
         if (piece === undefined) hasEnded = true;
         else if (typeof piece !== "string" && !ArrayBuffer.isView(piece))

@@ -2,7 +2,6 @@
 
 import { existsSync, readFileSync } from "node:fs";
 import { run } from "../../../scripts/shell.mjs";
-import { nativeEnvironment } from "../../../scripts/toolchain.mjs";
 
 const TABLES = ["region", "nation", "supplier", "customer", "part", "partsupp", "orders", "lineitem"];
 
@@ -61,8 +60,7 @@ function referenceRows(folder, number) {
 export async function tpch(scale) {
   const folder = `build/bench/tpch-${scale}`;
   if (!existsSync(`${folder}/q22.answer`)) {
-    const env = await nativeEnvironment();
-    run("cargo", ["run", "--package", "tpch-data", "--profile", "profiling", "--", `${scale}`, folder], { env });
+    run("cargo", ["run", "--package", "tpch-data", "--profile", "profiling", "--", `${scale}`, folder]);
   }
   const queries = PARAMETERS(scale).map((parameters, index) => {
     const number = index + 1;
