@@ -27,7 +27,7 @@ if (first === "version" || first === "--version") {
   const host = new TerminalHost(stopper.signal);
   process.once("SIGINT", () => stopper.abort());
   // A reader such as `head` may leave before the last row.
-  process.stdout.on("error", ({ code, message }) => {
+  process.stdout.on("error", ({ code, message }: NodeJS.ErrnoException) => {
     if (code !== "EPIPE") console.error(`Error: ${message}`);
     process.exit(code === "EPIPE" ? EXIT.done : EXIT.failed);
   });

@@ -8,7 +8,7 @@ export const node: Platform = {
     // The caller's flags, such as --input-type, would change how the worker's source is read.
     const worker = new Worker(WORKER_SOURCE, { eval: true, execArgv: [], resourceLimits: { stackSizeMb: 16 } });
     worker.on("message", receive);
-    worker.on("error", (error) => receive({ kind: "crashed", message: error.message }));
+    worker.on("error", (error: Error) => receive({ kind: "crashed", message: error.message }));
     return {
       post: (message, transfer) => worker.postMessage(message, transfer),
       setBusy: (isBusy) => (isBusy ? worker.ref() : worker.unref()),
