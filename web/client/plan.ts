@@ -115,6 +115,6 @@ export interface Insight {
 export interface HotKey {
   /** As SQL literals. */
   readonly key: string;
-  /** Its rows in each input of the operator. */
+  /** Its rows in each input of the operator. For `skew` they are estimates, and 0 in an input where it is rare. */
   readonly rows: readonly number[];
 }

@@ -111,7 +111,9 @@ impl Error {
         let scored =
             candidates.into_iter().map(|each| (strsim::osa_distance(&name, &each.as_ref().to_lowercase()), each));
         let likely = scored.filter(|(distance, _)| *distance <= tolerance && *distance < name.len());
-        if let Some((_, closest)) = likely.min_by_key(|(distance, _)| *distance) {
+        // A letter is more often left out than added.
+        if let Some((_, closest)) = likely.min_by_key(|(distance, each)| (*distance, each.as_ref().len() < name.len()))
+        {
             self.0.message += &format!("; Did you mean {}?", closest.as_ref());
         }
         self

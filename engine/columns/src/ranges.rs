@@ -122,7 +122,7 @@ impl Strings {
             if let (Some(own), Some(other)) = (start_of(&range), best_start) {
                 let differs =
                     !own.simd_eq(other).to_bitmask() & ((1 << (range.end - range.start).min(best.len()).min(16)) - 1);
-                if differs & differs.wrapping_neg() & own.max(other).simd_eq(own).to_bitmask() != 0 {
+                if differs.isolate_lowest_one() & own.max(other).simd_eq(own).to_bitmask() != 0 {
                     continue;
                 }
             }

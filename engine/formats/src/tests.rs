@@ -109,6 +109,16 @@ fn untidy_files_give_the_table_of_their_clean_twin() {
     assert_eq!(detect(utf16), table);
     let (head, tail) = clean.as_bytes().split_at(20);
     assert_eq!(detect([gzip(head), gzip(tail)].concat()), table);
+    assert_eq!(detect([gzip(head), vec![0; 9], gzip(tail), vec![0; 3 << 20]].concat()), table);
+}
+
+#[test]
+fn a_json_list_of_plain_values_is_not_taken_for_csv() {
+    let long = format!("[{}1]", "1,\n".repeat(1 << 20));
+    for list in ["[1,2]", "[\n  \"a\",\n  \"b\"\n]\n", &long] {
+        assert!(detect(list).contains("JSON object"), "{}", detect(list));
+    }
+    assert!(detect("[2024],[2025]\n1,2\n").ends_with(" | 1, 2"));
 }
 
 #[test]

@@ -174,7 +174,7 @@ fn class(cursor: &mut Cursor, out: &mut Vec<u8>, is_text: bool) -> Result<(), &'
                 (may_start_range, is_in_range) = (false, true);
                 continue;
             }
-            (b'[', Some(len)) => out.extend([b'['].iter().chain(cursor.take(len + 2))),
+            (b'[', Some(len)) => out.extend(b"[".iter().chain(cursor.take(len + 2))),
             (b'\\', _) => {
                 // The digits of a code, or the letter of a class, belong to the escape.
                 let more = match cursor.0 {

@@ -41,7 +41,9 @@ pub(super) fn build(
         while let Some((batch, more_ids)) = input.next().await? {
             let batch = evaluators.run(&batch)?;
             keys.iter().try_for_each(|(at, _)| batch.columns[*at].check())?;
-            ids.extend(Some(more_ids).filter(|_| !input.key_types.is_empty()).unwrap_or_default());
+            if !input.key_types.is_empty() {
+                ids.extend(more_ids);
+            }
             batches.push(batch);
         }
         let count = input.partition_count();

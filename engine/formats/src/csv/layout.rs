@@ -10,7 +10,7 @@ use std::rc::Rc;
 use tabquery_columns::{Error, Result, Type};
 
 /// The comma comes last and loses ties, because it is the likeliest to appear inside values.
-const DELIMITERS: [u8; 4] = [b'\t', b';', b'|', b','];
+const DELIMITERS: [u8; 4] = *b"\t;|,";
 const SAMPLE_ROWS: usize = 500;
 const MOST_TITLE_ROWS: usize = 20;
 

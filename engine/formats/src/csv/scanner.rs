@@ -100,7 +100,7 @@ impl Fields {
                     inside = (quoted as i64 >> 63) as u64;
                     break;
                 }
-                quotes ^= strays & strays.wrapping_neg();
+                quotes ^= strays.isolate_lowest_one();
             }
             may_open = (separators | quotes) >> 63;
 

@@ -15,6 +15,7 @@ use crate::text::spelling::Spelling;
 use crate::text::stream::TextStream;
 use crate::text::{Parser, TextReader, Window};
 use read::Reading;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use shape::{Context, Origin, Shape};
 use std::collections::BTreeMap;
@@ -47,10 +48,12 @@ pub fn is_json(start: &[u8]) -> bool {
     let lines = start.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii);
     let rest = lines.skip_while(|line| line.is_empty() || REMARKS.iter().any(|mark| line.starts_with(mark)));
     let mut significant = rest.flatten().filter(|byte| !byte.is_ascii_whitespace());
-    matches!(
-        (significant.next(), significant.next()),
-        (Some(b'{'), Some(b'"' | b'}')) | (Some(b'['), Some(b'{' | b']' | b'['))
-    )
+    match (significant.next(), significant.next()) {
+        (Some(b'{'), Some(b'"' | b'}')) | (Some(b'['), Some(b'{' | b']' | b'[')) => true,
+        // A list of plain values, unlike a CSV header such as `[2024],[2025]`, is valid as far as it goes.
+        (Some(b'['), _) => serde_json::from_slice::<IgnoredAny>(start).err().is_none_or(|error| error.is_eof()),
+        _ => false,
+    }
 }
 
 pub fn open(stream: TextStream, options: &ReadOptions, wanted: Option<&[Wanted]>) -> Result<TextReader> {

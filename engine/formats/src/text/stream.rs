@@ -77,8 +77,15 @@ impl Pieces {
             if gzip.used == gzip.input.len() {
                 (gzip.input, gzip.used) = (self.read_source().await?, 0);
             }
-            if gzip.input.is_empty() && gzip.member.is_none() {
-                break;
+            if gzip.member.is_none() {
+                if gzip.input.is_empty() {
+                    break;
+                }
+                // Zeros may pad a member to a block's end.
+                gzip.used += gzip.input[gzip.used..].iter().take_while(|byte| **byte == 0).count();
+                if gzip.used == gzip.input.len() {
+                    continue;
+                }
             }
             let member = gzip.member.get_or_insert_with(|| Decompress::new_gzip(15));
             let (read_before, length_before) = (member.total_in(), piece.len());

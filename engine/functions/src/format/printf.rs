@@ -128,7 +128,7 @@ impl Specifier {
         // Where zeros go to fill the width, if they may.
         let zeros_at = match self.letter.to_ascii_lowercase() {
             b'd' | b'i' | b'o' | b'x' => {
-                Some(self.write_integer(out, row.int(argument), precision)?).filter(|_| precision.is_none())
+                precision.is_none().then_some(self.write_integer(out, row.int(argument), precision)?)
             }
             b'f' | b'e' | b'g' => self.write_real(out, &row.value(argument), precision.unwrap_or(6)),
             _ => {
@@ -163,7 +163,7 @@ impl Specifier {
     }
 
     fn write_sign(&self, out: &mut Vec<u8>, is_negative: bool) {
-        out.extend(if is_negative { Some(b'-') } else { [b'+', b' '].into_iter().find(|flag| self.has(*flag)) });
+        out.extend(if is_negative { Some(b'-') } else { b"+ ".iter().copied().find(|flag| self.has(*flag)) });
     }
 
     /// Returns where the digits start.
