@@ -8,14 +8,6 @@ use std::rc::Rc;
 use tabquery_columns::{Batch, Data, Error, Field, Lists, MICROS_PER_DAY, Result, Type, Value, Vector};
 use tabquery_functions::{Environment, Kernel, Zone, civil, coercion, resolve_cast};
 
-pub fn is_in_range(ty: &Type, value: i64) -> bool {
-    match ty {
-        Type::Date => civil::is_date(value),
-        Type::Time => (0..MICROS_PER_DAY).contains(&value),
-        _ => civil::is_moment(value),
-    }
-}
-
 pub fn cast(vector: &Vector, from: &Type, to: &Type) -> Result<Vector> {
     if vector.is_empty() {
         return Ok(Vector::from_values(to, []));

@@ -3,7 +3,7 @@
 //! Dates far outside years 1 to 9999 give meaningless answers, but never a panic.
 
 use crate::small_ints;
-use tabquery_columns::MICROS_PER_DAY;
+use tabquery_columns::{MICROS_PER_DAY, Type};
 
 pub const MIN_DATE: i64 = -719_162;
 pub const MAX_DATE: i64 = 2_932_896;
@@ -42,6 +42,16 @@ pub fn is_date(days: i64) -> bool {
 /// Whether a DATETIME or TIMESTAMP is in range.
 pub fn is_moment(micros: i64) -> bool {
     (MIN_MICROS..=MAX_MICROS).contains(&micros)
+}
+
+/// Whether `value` is a DATE, TIME, DATETIME or TIMESTAMP, as `ty` says.
+#[inline]
+pub fn is_in_range(ty: &Type, value: i64) -> bool {
+    match ty {
+        Type::Date => is_date(value),
+        Type::Time => (0..MICROS_PER_DAY).contains(&value),
+        _ => is_moment(value),
+    }
 }
 
 /// The year, month and day, by the method of Neri and Schneider.

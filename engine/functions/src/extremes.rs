@@ -1,6 +1,6 @@
 //! Runs every overload and every cast on extreme values, in every encoding.
 
-use crate::civil::{MAX_DATE, MAX_MICROS, MIN_DATE, MIN_MICROS};
+use crate::civil::{MAX_DATE, MAX_MICROS, MIN_DATE, MIN_MICROS, is_in_range};
 use crate::decimal::MAX_NUMERIC;
 use crate::signature::pattern::{self, Pattern};
 use crate::{
@@ -128,6 +128,19 @@ fn poisoned(vector: Vector) -> Vector {
     fill(&vector, i64::MIN).or_else(numeric).or_else(|| fill(&vector, i256::MIN)).unwrap_or(vector.clone())
 }
 
+/// Whether `value` is within its type's range. Storage would refuse to read any other back.
+fn exists(ty: &Type, value: &Value) -> bool {
+    match (ty, value) {
+        (Type::Int64, _) => true,
+        (Type::String, Value::Bytes(text)) => str::from_utf8(text).is_ok(),
+        (_, Value::Int(value)) => is_in_range(ty, *value),
+        (_, Value::Numeric(value)) => value.unsigned_abs() <= MAX_NUMERIC as u128,
+        (Type::Array(element), Value::Array(all)) => all.iter().all(|value| exists(element, value)),
+        (_, Value::Struct(all)) => ty.children().into_iter().zip(all.iter()).all(|(ty, value)| exists(ty, value)),
+        _ => true,
+    }
+}
+
 /// Each row's value or error, or `None` if the batch ran out of memory.
 fn outcomes(call: &ScalarCall, args: &[Vector], rows: usize, environment: &Environment) -> Option<Vec<String>> {
     let result = match call.kernel(environment).run(args, rows) {
@@ -136,6 +149,13 @@ fn outcomes(call: &ScalarCall, args: &[Vector], rows: usize, environment: &Envir
     };
     assert_eq!(result.len(), rows);
     assert!(call.can_fail() || result.faults().is_empty(), "failed: {:?}", result.check());
+    for (row, value) in result.values().enumerate() {
+        assert!(
+            exists(call.result(), &value),
+            "{value:?} from {:?}",
+            Vec::from_iter(args.iter().map(|it| it.value(row)))
+        );
+    }
     let mut shown: Vec<String> = result.values().map(|value| text::literal(call.result(), &value)).collect();
     result.faults().iter().for_each(|(row, error)| shown[row] = error.to_string());
     Some(shown)

@@ -1,7 +1,7 @@
 //! Arrow arrays of any layout to vectors. A value outside its SQL type's range is an error.
 
 use super::export::{EXTENSION_KEY, INTERVAL_EXTENSION, JSON_EXTENSION, RANGE_EXTENSION};
-use crate::conform::{cast, is_in_range};
+use crate::conform::cast;
 use crate::names::{check_column_count, column_name, make_unique};
 use arrow_array::cast::AsArray;
 use arrow_array::types::Float16Type;
@@ -14,6 +14,7 @@ use tabquery_columns::{
     Batch, Data, Error, Field, Interval, Lists, MICROS_PER_DAY, NO_ROW, Ranges, Result, Strings, StringsBuilder, Type,
     Vector, i256, memory,
 };
+use tabquery_functions::civil::is_in_range;
 
 /// The field that wraps an array inside an array, which GoogleSQL does not allow directly.
 const INNER_LIST: &str = "list";

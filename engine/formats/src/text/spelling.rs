@@ -241,5 +241,5 @@ impl Spelling {
 fn epoch_seconds(text: &[u8]) -> Option<Read> {
     let Ok(Value::Numeric(nanos)) = text::parse_value(&Type::Numeric, text, &Zone::utc()) else { return None };
     let micros = i64::try_from(nanos / 1000).ok()?;
-    crate::conform::is_in_range(&Type::Timestamp, micros).then(|| micros.into())
+    tabquery_functions::civil::is_moment(micros).then(|| micros.into())
 }

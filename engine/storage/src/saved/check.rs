@@ -6,7 +6,8 @@ use crate::{Catalog, Encoded, Meaning, Partition, Partitioning, Segment, Stats, 
 use serde_json::value::RawValue;
 use std::mem::discriminant;
 use tabquery_columns::{Data, Result, Type, Value, Vector};
-use tabquery_functions::civil;
+use tabquery_functions::civil::{self, is_in_range};
+use tabquery_functions::decimal::MAX_NUMERIC;
 
 /// Far more than a writer puts in one chunk.
 const MOST_CHUNK_ROWS: usize = 1 << 20;
@@ -46,6 +47,10 @@ fn is_dated(ty: &Type) -> bool {
     matches!(ty, Type::Date | Type::DateTime | Type::Timestamp)
 }
 
+fn is_temporal(ty: &Type) -> bool {
+    *ty == Type::Time || is_dated(ty)
+}
+
 fn is_range(ty: &Type) -> bool {
     matches!(ty, Type::Range(bound) if is_dated(bound))
 }
@@ -69,8 +74,8 @@ fn check_segment(segment: &Segment, role: Role) -> Result<()> {
 
 fn stats_fit(stats: &Stats, ty: &Type) -> bool {
     let is_bound = |bound: &Value| match (bound, ty) {
-        (Value::Int(_), Type::Int64 | Type::Time) => true,
-        (Value::Int(_), _) => is_dated(ty),
+        (Value::Int(_), Type::Int64) => true,
+        (Value::Int(value), _) => is_temporal(ty) && is_in_range(ty, *value),
         (Value::Bytes(_), Type::String | Type::Bytes | Type::Json) => true,
         (Value::Bool(_), Type::Bool) | (Value::Float(_), Type::Float64) | (Value::Interval(_), Type::Interval) => true,
         (Value::Numeric(_), Type::Numeric) | (Value::BigNumeric(_), Type::BigNumeric) => true,
@@ -101,7 +106,15 @@ pub fn fits(data: &Encoded, ty: &Type, rows: usize) -> bool {
         (Encoded::Packed(packed), _) => {
             packed.codes.len() == rows
                 && match packed.meaning {
-                    Meaning::Int => matches!(ty, Type::Int64 | Type::Time) || is_dated(ty),
+                    Meaning::Int if *ty == Type::Int64 => true,
+                    Meaning::Int => {
+                        let last = packed
+                            .step
+                            .checked_mul(packed.max_code.into())
+                            .and_then(|span| span.checked_add(packed.base));
+                        is_temporal(ty)
+                            && last.is_some_and(|last| is_in_range(ty, packed.base) && is_in_range(ty, last))
+                    }
                     Meaning::Numeric => *ty == Type::Numeric,
                     Meaning::Float { .. } => *ty == Type::Float64,
                 }
@@ -119,6 +132,27 @@ fn holds(values: &Vector, ty: &Type) -> bool {
                 values.without_nulls().strings().iter().all(|text| str::from_utf8(text).is_ok())
             }
             Type::Json => values.without_nulls().strings().iter().all(is_json),
+            Type::Numeric => {
+                values.without_nulls().natives::<i128>().iter().all(|value| value.unsigned_abs() <= MAX_NUMERIC as u128)
+            }
+            _ if is_temporal(ty) => values.without_nulls().natives().iter().all(|value| is_in_range(ty, *value)),
             _ => true,
         }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_do_not_pass_for_times_that_do_not_exist() {
+        let encoded = |ty: &Type, values: Vector| Segment::new(ty, &values).unwrap().loaded().unwrap().clone();
+        for (least, greatest) in [(-5, 7), (0, 7), (0, i64::MAX), (1 << 60, (1 << 60) + 1)] {
+            let data = encoded(&Type::Int64, vec![least, greatest].into());
+            assert!(fits(&data, &Type::Int64, 2));
+            assert_eq!(fits(&data, &Type::Time, 2), (least, greatest) == (0, 7));
+            assert_eq!(fits(&data, &Type::Date, 2), greatest == 7);
+        }
+        assert!(!fits(&encoded(&Type::Numeric, vec![0, i128::MAX].into()), &Type::Numeric, 2));
+    }
 }

@@ -1,6 +1,5 @@
 //! Makes dates and times: from parts, from each other, from counts since the epoch, and from the clock.
 
-use super::is_in_range;
 use crate::Volatility::Stable;
 use crate::civil::{self, SECOND};
 use crate::scalars::arithmetic::{operation, overflow};
@@ -168,6 +167,7 @@ fn from_text(call: &Call) -> Result<Vector> {
 fn from_count(call: &Call, unit: i64) -> Result<Vector> {
     // Clamping to just past the range keeps the product from overflowing.
     let limit = civil::MAX_MICROS / unit + 1;
-    let scaled = |count: i64| Some(count.clamp(-limit, limit) * unit).filter(|value| is_in_range(call.result, *value));
+    let scaled =
+        |count: i64| Some(count.clamp(-limit, limit) * unit).filter(|value| civil::is_in_range(call.result, *value));
     call.map_or_fail(scaled, |row| overflow(row, call.name))
 }

@@ -6,15 +6,8 @@ pub mod shift;
 pub mod text;
 
 use super::prelude::*;
-use crate::civil;
 use crate::keyword::Part;
 use tabquery_columns::MICROS_PER_DAY;
-
-/// Whether `value` is within the range of `ty`.
-#[inline]
-pub fn is_in_range(ty: &Type, value: i64) -> bool {
-    if matches!(ty, Type::Date) { civil::is_date(value) } else { civil::is_moment(value) }
-}
 
 /// How many microseconds one of the type's units is.
 pub fn unit_of(ty: &Type) -> i64 {

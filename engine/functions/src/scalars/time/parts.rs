@@ -1,6 +1,6 @@
 //! Takes dates and times apart: EXTRACT, truncation and buckets.
 
-use super::{is_in_range, part, unit_of};
+use super::{part, unit_of};
 use crate::civil::{self, HOUR, MINUTE, SECOND};
 use crate::declaration::Overload;
 use crate::keyword::Part;
@@ -247,7 +247,7 @@ fn bucket(call: &Call) -> Result<Vector> {
             (0.., 0.., 0..) => fail!("{name} requires exactly one non-zero INTERVAL part in bucket width"),
             _ => fail!("{name} doesn't support negative bucket width INTERVAL"),
         };
-        let start = start.map(|micros| micros / unit).filter(|start| is_in_range(call.result, *start));
+        let start = start.map(|micros| micros / unit).filter(|start| civil::is_in_range(call.result, *start));
         start.ok_or_else(|| overflow(row, name))
     })
 }

@@ -1,7 +1,7 @@
 //! Moves dates and times, and measures the distance between them.
 
 use super::parts::{month_number, period_start};
-use super::{is_in_range, part, unit_of};
+use super::{part, unit_of};
 use crate::civil;
 use crate::declaration::Overload;
 use crate::kernel::doubted;
@@ -126,7 +126,7 @@ fn by_steps(call: &Call, sign: i64, part: Part) -> Result<Vector> {
             true => add_months(value, distance)?,
             false => value.wrapping_add(distance),
         };
-        is_in_range(ty, moved).then_some(moved)
+        civil::is_in_range(ty, moved).then_some(moved)
     };
     let failure = |row: &Row| {
         let (verb, to) = if sign > 0 { ("Adding", "to") } else { ("Subtracting", "from") };
