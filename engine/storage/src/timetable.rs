@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 use std::rc::Rc;
 use tabquery_columns::Reason;
+use tabquery_functions::civil::{MAX_MICROS, MIN_MICROS};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Clock {
@@ -15,12 +16,14 @@ pub enum Clock {
 }
 
 impl Clock {
+    /// Stands still at the end of the year 9999, as no TIMESTAMP is later.
     pub fn read(self, machine: i64) -> i64 {
-        match self {
+        let time = match self {
             Clock::Machine => machine,
             Clock::Ahead(offset) => machine.saturating_add(offset),
             Clock::Stopped(time) => time,
-        }
+        };
+        time.clamp(MIN_MICROS, MAX_MICROS)
     }
 }
 
@@ -46,4 +49,9 @@ pub struct Run {
     pub rows: Option<u64>,
     pub bytes_processed: u64,
     pub bytes_billed: u64,
+}
+
+#[test]
+fn a_ticking_clock_stops_at_the_last_timestamp() {
+    assert_eq!([4, 6].map(|machine| Clock::Ahead(MAX_MICROS - 5).read(machine)), [MAX_MICROS - 1, MAX_MICROS]);
 }
