@@ -197,9 +197,15 @@ mod exact {
     }
 }
 
+/// Whether `units` are within NUMERIC's range.
+#[inline]
+pub fn is_numeric(units: i128) -> bool {
+    units.unsigned_abs() <= MAX_NUMERIC as u128
+}
+
 #[inline]
 fn numeric(units: i128) -> Option<i128> {
-    (units.unsigned_abs() <= MAX_NUMERIC as u128).then_some(units)
+    is_numeric(units).then_some(units)
 }
 
 /// The magnitude, if it fits 63 bits or so.

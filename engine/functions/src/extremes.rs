@@ -1,7 +1,7 @@
 //! Runs every overload and every cast on extreme values, in every encoding.
 
 use crate::civil::{MAX_DATE, MAX_MICROS, MIN_DATE, MIN_MICROS, is_in_range};
-use crate::decimal::MAX_NUMERIC;
+use crate::decimal::{MAX_NUMERIC, is_numeric};
 use crate::signature::pattern::{self, Pattern};
 use crate::{
     Argument, Environment, ScalarCall, Volatility, Zone, interval, keyword, registry, resolve_cast, resolve_scalar,
@@ -134,7 +134,7 @@ fn exists(ty: &Type, value: &Value) -> bool {
         (Type::Int64, _) => true,
         (Type::String, Value::Bytes(text)) => str::from_utf8(text).is_ok(),
         (_, Value::Int(value)) => is_in_range(ty, *value),
-        (_, Value::Numeric(value)) => value.unsigned_abs() <= MAX_NUMERIC as u128,
+        (_, Value::Numeric(value)) => is_numeric(*value),
         (Type::Array(element), Value::Array(all)) => all.iter().all(|value| exists(element, value)),
         (_, Value::Struct(all)) => ty.children().into_iter().zip(all.iter()).all(|(ty, value)| exists(ty, value)),
         _ => true,

@@ -94,8 +94,8 @@ impl Job {
         self.0.job.progress().total as f64
     }
 
-    /// Never fails. The `Result` makes it return several values, which keeps V8 from inlining the call: older
-    /// versions abort the process when they have to undo the inlining of a call that returns a reference.
+    /// Never fails. The `Result` makes it return several values, which keeps V8 from inlining the call: V8 11.3
+    /// aborts the process when it has to undo the inlining of a call that returns a reference.
     pub fn step(&mut self, budget_ms: f64) -> Result<Object, JsValue> {
         Ok(match self.0.job.step(budget_ms) {
             Step::Yield => object("yield", &[]),

@@ -56,8 +56,10 @@ window.bench = {
     for (const name of names) times[name] /= repeats;
     // A statement that writes is judged by the table that it leaves.
     const written = query.sql.match(/^(?:CREATE OR REPLACE TABLE|INSERT INTO|MERGE INTO|UPDATE) (\w+)/)?.[1];
-    for (const name of written && results.duckdb ? names : [])
-      results[name] = await engines[name].query({ sql: `SELECT * FROM ${written} ORDER BY 1, 2` });
+    if (written && results.duckdb) {
+      const sql = `SELECT * FROM ${written} ORDER BY 1, 2`;
+      for (const name of names) results[name] = await engines[name].query({ sql });
+    }
     const ours = results.tabquery.values();
     const checks = [];
     if (ours && results.duckdb) checks.push(["DuckDB", differenceFromDuckDb(ours, results.duckdb.values())]);

@@ -15,6 +15,7 @@ use tabquery_columns::{
     Vector, i256, memory,
 };
 use tabquery_functions::civil::is_in_range;
+use tabquery_functions::decimal::is_numeric;
 
 /// The field that wraps an array inside an array, which GoogleSQL does not allow directly.
 const INNER_LIST: &str = "list";
@@ -281,7 +282,6 @@ fn decimals(ty: &Type, array: &dyn Array, scale: i8, values: impl Iterator<Item 
     if *ty == Type::BigNumeric {
         return Ok(Data::BigNumeric(checked(array, &values, ty, |value| value.checked_mul(factor))?.into()));
     }
-    let narrow =
-        |value: i256| value.checked_mul(factor)?.to_i128().filter(|value| value.unsigned_abs() < 10_u128.pow(38));
+    let narrow = |value: i256| value.checked_mul(factor)?.to_i128().filter(|value| is_numeric(*value));
     Ok(Data::Numeric(checked(array, &values, ty, narrow)?.into()))
 }

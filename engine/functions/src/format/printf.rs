@@ -128,7 +128,8 @@ impl Specifier {
         // Where zeros go to fill the width, if they may.
         let zeros_at = match self.letter.to_ascii_lowercase() {
             b'd' | b'i' | b'o' | b'x' => {
-                precision.is_none().then_some(self.write_integer(out, row.int(argument), precision)?)
+                let digits_at = self.write_integer(out, row.int(argument), precision)?;
+                precision.is_none().then_some(digits_at)
             }
             b'f' | b'e' | b'g' => self.write_real(out, &row.value(argument), precision.unwrap_or(6)),
             _ => {

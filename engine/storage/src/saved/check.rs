@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use std::mem::discriminant;
 use tabquery_columns::{Data, Result, Type, Value, Vector};
 use tabquery_functions::civil::{self, is_in_range};
-use tabquery_functions::decimal::MAX_NUMERIC;
+use tabquery_functions::decimal::is_numeric;
 
 /// Far more than a writer puts in one chunk.
 const MOST_CHUNK_ROWS: usize = 1 << 20;
@@ -132,9 +132,7 @@ fn holds(values: &Vector, ty: &Type) -> bool {
                 values.without_nulls().strings().iter().all(|text| str::from_utf8(text).is_ok())
             }
             Type::Json => values.without_nulls().strings().iter().all(is_json),
-            Type::Numeric => {
-                values.without_nulls().natives::<i128>().iter().all(|value| value.unsigned_abs() <= MAX_NUMERIC as u128)
-            }
+            Type::Numeric => values.without_nulls().natives().iter().all(|value| is_numeric(*value)),
             _ if is_temporal(ty) => values.without_nulls().natives().iter().all(|value| is_in_range(ty, *value)),
             _ => true,
         }
